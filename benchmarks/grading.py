@@ -22,8 +22,9 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from pgkit.lab import Number, notebooks
-from pgkit.lab.assigning import assign
+from pgkit.lab import Number
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.handout import assign
 
 MESSES = (
     *("stray cells", "corrupt", "reordered", "missing", "endless answer"),

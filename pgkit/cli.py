@@ -11,7 +11,7 @@ from typing import Any
 import pgkit
 from pgkit.errors import TrainingError
 from pgkit.files import atomic_write
-from pgkit.lab.commands import add_commands
+from pgkit.lab.assignment.commands import add_commands
 
 INTERRUPTED = 130  # the usual exit status after Ctrl-C
 SETTINGS_HELP = (

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from pgkit.cli import main
-from pgkit.lab import catalog, notebooks
-from pgkit.lab.sandbox.walls import Walls
+from pgkit.lab import catalog
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.sandbox.walls import Walls
 
 COURSE = Path(__file__).with_name("course.py")
 

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from pgkit.lab import exercises_in, install
-from pgkit.lab.assignment import Assignment
+from pgkit.lab.assignment.key import Assignment
 
 HERE = Path(__file__).parent
 

@@ -170,7 +170,7 @@ def test_a_misspelt_name_gets_a_suggestion():
 
 
 def test_the_lab_imports_nothing_heavy():
-    code = "import sys, pgkit.lab.commands; print(*sys.modules)"
+    code = "import sys, pgkit.lab.assignment.commands; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "matplotlib"} & set(modules)
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from pgkit.lab import notebooks
-from pgkit.lab.grading.marking import Marker
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.grading.marking import Marker
 
 UNDISCOUNTED = "def to_go(r, g):\n    return [sum(r[t:]) for t in range(len(r))]"
 

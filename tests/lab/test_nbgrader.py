@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from pgkit.lab import exercises_in, notebooks
+from pgkit.lab import exercises_in
+from pgkit.lab.assignment import notebooks
 
 api = pytest.importorskip("nbgrader.api")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pgkit.lab.roster import read_roster
+from pgkit.lab.assignment.roster import read_roster
 
 CLASS = [("007", "Ana Núñez"), ("12", "王小明")]
 

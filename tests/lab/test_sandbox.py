@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from pgkit.lab.sandbox import walls
+from pgkit.lab.assignment.sandbox import walls
 
 
 def bonus_if(code):

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from pgkit.lab.grading import files
-from pgkit.lab.grading.names import identify
-from pgkit.lab.roster import read_roster
+from pgkit.lab.assignment.grading import files
+from pgkit.lab.assignment.grading.names import identify
+from pgkit.lab.assignment.roster import read_roster
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):

@@ -84,8 +84,10 @@ def toolkit_fingerprint(package: Path) -> str:
     """A hash of all that outputs depend on, apart from the chapter's own code."""
     versions = [sys.version, *map(metadata.version, LIBRARIES)]
     digest = hashlib.sha256(repr(versions).encode() + Path(__file__).read_bytes())
+    instructors_tools = package / "lab" / "assignment"  # which no chapter runs
     for file in sorted(package.rglob("*")):
-        if file.is_file() and "__pycache__" not in file.parts:
+        unused = "__pycache__" in file.parts or instructors_tools in file.parents
+        if file.is_file() and not unused:
             digest.update(bytes(file.relative_to(package)) + file.read_bytes())
     return digest.hexdigest()
 

@@ -6,10 +6,10 @@ import argparse
 from pathlib import Path
 
 from pgkit.lab import catalog
-from pgkit.lab.assigning import WHEEL_FOLDER, assign, verify
-from pgkit.lab.assignment import valid_points
-from pgkit.lab.grading.grader import grade
-from pgkit.lab.sandbox.runner import Limits
+from pgkit.lab.assignment.grading.grader import grade
+from pgkit.lab.assignment.handout import WHEEL_FOLDER, assign, verify
+from pgkit.lab.assignment.key import valid_points
+from pgkit.lab.assignment.sandbox.runner import Limits
 
 
 def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

@@ -7,12 +7,13 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pgkit.lab import catalog, install, notebooks
-from pgkit.lab.assignment import POINTS, Assignment
+from pgkit.lab import catalog, install
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.key import POINTS, Assignment
+from pgkit.lab.assignment.roster import Student, read_roster
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.functions import Function
 from pgkit.lab.numeric import Number
-from pgkit.lab.roster import Student, read_roster
 from pgkit.lab.source import global_names, standalone
 
 # Not part of the students' copy: no pgkit can be free of answers, since it is itself a

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pgkit.lab import catalog
+from pgkit.lab.assignment.roster import Student, squash
 from pgkit.lab.exercise import Checked, Exercise, Parameters
 from pgkit.lab.judging import Trial
 from pgkit.lab.numeric import Number
-from pgkit.lab.roster import Student, squash
 
 KEY_VERSION = 1
 POINTS = {"easy": 1.0, "medium": 2.0, "hard": 3.0}

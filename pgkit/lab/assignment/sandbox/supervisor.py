@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from pgkit.lab.assignment.sandbox.runner import MAX_EVENT_BYTES, Job
+from pgkit.lab.assignment.sandbox.walls import Walls
 from pgkit.lab.observing import Outcome
-from pgkit.lab.sandbox.runner import MAX_EVENT_BYTES, Job
-from pgkit.lab.sandbox.walls import Walls
 
 MAX_OUTPUT_BYTES = 32_000_000
 WAITING = 3  # a step that sleeps or blocks gets this many times its processor time

@@ -10,13 +10,13 @@ from typing import Any
 import jinja2
 
 from pgkit.files import spreadsheet_text
-from pgkit.lab.assigning import file_name
+from pgkit.lab.assignment.grading.gradebook import Gradebook, Row
+from pgkit.lab.assignment.grading.store import Store
+from pgkit.lab.assignment.handout import file_name
 from pgkit.lab.exercise import Exercise
-from pgkit.lab.grading.gradebook import Gradebook, Row
-from pgkit.lab.grading.store import Store
 
 PAGES = jinja2.Environment(
-    loader=jinja2.PackageLoader("pgkit.lab.grading"),
+    loader=jinja2.PackageLoader("pgkit.lab.assignment.grading"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgkit.lab.assignment import Assignment, valid_points
-from pgkit.lab.grading.marking import Marks
-from pgkit.lab.grading.names import Submission
-from pgkit.lab.roster import Student, read_table, squash
+from pgkit.lab.assignment.grading.marking import Marks
+from pgkit.lab.assignment.grading.names import Submission
+from pgkit.lab.assignment.key import Assignment, valid_points
+from pgkit.lab.assignment.roster import Student, read_table, squash
 
 # Each mark that a person gave: its line in the file, the student, exercise and points.
 HandMark = tuple[int, str, str, float]

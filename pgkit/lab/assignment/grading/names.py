@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from pgkit.lab.grading.files import File
-from pgkit.lab.grading.notebook import Notebook
-from pgkit.lab.roster import Student, squash
+from pgkit.lab.assignment.grading.files import File
+from pgkit.lab.assignment.grading.notebook import Notebook
+from pgkit.lab.assignment.roster import Student, squash
 
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*", re.DOTALL)
 CANVAS = re.compile(r"(?P<name>[^_]+)(?P<late>_(?i:late))?_(?P<id>\d+)_\d{3,}_.+")

@@ -4,8 +4,8 @@ import contextlib
 import json
 from dataclasses import dataclass
 
-from pgkit.lab import notebooks
-from pgkit.lab.assignment import Assignment
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.key import Assignment
 from pgkit.lab.exercise import Checked
 
 MAX_TEXT = 1_000_000  # characters of code, and of each written answer

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pgkit.files import atomic_write
-from pgkit.lab.grading.marking import Marks
+from pgkit.lab.assignment.grading.marking import Marks
 from pgkit.lab.judging import Result
 
 PROGRESS_VERSION = 1

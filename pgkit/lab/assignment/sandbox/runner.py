@@ -22,8 +22,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pgkit
+from pgkit.lab.assignment.sandbox.program import Program, Statement, checked_name
 from pgkit.lab.observing import Outcome, describe, observe
-from pgkit.lab.sandbox.program import Program, Statement, checked_name
 
 MAX_EVENT_BYTES = 4_000_000
 MAX_CAUSES = 3

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from pgkit.lab.assignment import Assignment
-from pgkit.lab.grading.files import list_files
-from pgkit.lab.grading.gradebook import Gradebook, read_hand_marks
-from pgkit.lab.grading.marking import Marker, Marks
-from pgkit.lab.grading.names import Submission, identify
-from pgkit.lab.grading.notebook import Notebook
-from pgkit.lab.grading.reports import write_reports
-from pgkit.lab.grading.store import Store, digest
-from pgkit.lab.roster import read_roster
-from pgkit.lab.sandbox.runner import Limits
-from pgkit.lab.sandbox.supervisor import Observations
-from pgkit.lab.sandbox.walls import Walls
+from pgkit.lab.assignment.grading.files import list_files
+from pgkit.lab.assignment.grading.gradebook import Gradebook, read_hand_marks
+from pgkit.lab.assignment.grading.marking import Marker, Marks
+from pgkit.lab.assignment.grading.names import Submission, identify
+from pgkit.lab.assignment.grading.notebook import Notebook
+from pgkit.lab.assignment.grading.reports import write_reports
+from pgkit.lab.assignment.grading.store import Store, digest
+from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.roster import read_roster
+from pgkit.lab.assignment.sandbox.runner import Limits
+from pgkit.lab.assignment.sandbox.supervisor import Observations
+from pgkit.lab.assignment.sandbox.walls import Walls
 
 Pending = tuple[str, Notebook, Observations]
 

@@ -5,15 +5,15 @@ import re
 import threading
 from dataclasses import dataclass, field, replace
 
-from pgkit.lab.assignment import Assignment
+from pgkit.lab.assignment.grading.notebook import Notebook
+from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.sandbox.program import Program
+from pgkit.lab.assignment.sandbox.runner import Job, Limits, Question
+from pgkit.lab.assignment.sandbox.supervisor import Observations, supervise
+from pgkit.lab.assignment.sandbox.walls import Walls
 from pgkit.lab.exercise import Checked
-from pgkit.lab.grading.notebook import Notebook
 from pgkit.lab.judging import Result, Trial
 from pgkit.lab.numeric import Number
-from pgkit.lab.sandbox.program import Program
-from pgkit.lab.sandbox.runner import Job, Limits, Question
-from pgkit.lab.sandbox.supervisor import Observations, supervise
-from pgkit.lab.sandbox.walls import Walls
 from pgkit.lab.source import standalone
 
 NOT_INSTALLED = "which is not installed here"

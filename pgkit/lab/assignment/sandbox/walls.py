@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pgkit.lab.install import PACKAGE
 
-RUNNER = "from pgkit.lab.sandbox.runner import main; main()"
+RUNNER = "from pgkit.lab.assignment.sandbox.runner import main; main()"
 SCRATCH_BYTES = 64 * 2**20
 SYSTEM = (
     *("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64"),

@@ -8,11 +8,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pgkit.lab.assignment import Assignment
+from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.roster import Student
 from pgkit.lab.catalog import OWN
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.numeric import Number
-from pgkit.lab.roster import Student
 
 Cell = dict[str, Any]
 
