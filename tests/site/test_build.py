@@ -3,6 +3,7 @@
 import re
 
 import nbformat
+import numpy as np
 import pytest
 
 from pgbook.markdown import plain_tex
@@ -59,6 +60,24 @@ def test_one_switch_removes_solutions_even_from_an_earlier_build(checkout):
     assert {"loss.html", "loss.ipynb"} <= checkout.files_holding("How many legs")
 
 
+def test_checks_run_unseen_and_leave_the_outputs_as_a_learner_gets_them(checkout):
+    cells = [
+        "import numpy as np\nrng = np.random.default_rng(0)\nassert not print('okapi')",
+        ":tags: [check-only]\nokapi = rng.random(5)",
+        "# The okapi is there.\nassert len(okapi) == 5",
+        "assert not print('okapi', rng.random())\nrng.random()\nassert okapi.any()",
+        ":tags: [show-asserts]\nassert 'lesson'",
+    ]
+    checkout.chapter.write_text("# Title\n" + "".join(map(cell, cells)))
+    checkout.build()
+    assert not checkout.files_holding("okapi")
+    assert str(np.random.default_rng(0).random()) in checkout.page.read_text()
+    assert sources(checkout.notebook, "code")[2:] == ["rng.random()", "assert 'lesson'"]
+
+    replace(checkout.chapter, "== 5", "== 6")
+    assert "assert len(okapi) == 6" in checkout.build(succeeds=False)
+
+
 def test_a_misspelt_switch_is_refused(checkout):
     messages = checkout.build(succeeds=False, SOLUTIONS="off")
     assert "SOLUTIONS must be yes or no" in messages
@@ -100,6 +119,8 @@ def test_the_notebook_has_no_myst_left(sample):
         "Williams [1992]",
         "- Ronald J. Williams. Simple statistical",
         "> **Note**",
+        "> **Algorithm: count the legs**\n>\n> 1. Set",
+        ">    1. Add its legs",
         "<summary><b>Proof</b></summary>",
         "def with_palette(",
     ):

@@ -7,8 +7,10 @@ from myst_nb.core.read import MystMetadataParsingError, read_myst_markdown_noteb
 from nbformat import NotebookNode
 from sphinx.errors import SphinxError
 
+from pgbook.asserts import set_checks_apart
 from pgbook.exercises import exercise_cells
 
+TAGS = ("hide-input", "show-asserts", "check-only")
 EXERCISES = re.compile(r"^```\{exercises\}\s*```[ \t]*$", re.MULTILINE)
 
 
@@ -18,8 +20,8 @@ class ChapterError(SphinxError):
     category = "Chapter error"
 
 
-def read_chapter(path: Path) -> NotebookNode:
-    """The chapter as a notebook, each cell knowing its line in the file."""
+def read_cells(path: Path) -> NotebookNode:
+    """The chapter as it is written, each cell knowing its line in the file."""
     text = path.read_text(encoding="utf-8-sig")
     # The reader splits at code cells, so the directive poses as one.
     marked = EXERCISES.sub("```{code-cell}\n:exercises: true\n```", text)
@@ -29,15 +31,29 @@ def read_chapter(path: Path) -> NotebookNode:
         )
     except MystMetadataParsingError as error:
         raise ChapterError(f"{path}: {error}") from None
-
-    cells: list[NotebookNode] = []
     for cell, line in zip(notebook.cells, notebook.metadata.source_map, strict=True):
+        cell.metadata.line = line
         # Other tags would make the page and the notebook behave differently.
-        if unknown := set(cell.metadata.get("tags", [])) - {"hide-input"}:
-            raise ChapterError(f"{path}:{line}: the only tag is hide-input: {unknown}")
-        expanded = exercise_cells(path.stem) if "exercises" in cell.metadata else [cell]
+        if unknown := set(cell.metadata.get("tags", [])) - set(TAGS):
+            raise ChapterError(f"{path}:{line}: the tags are {TAGS}, not {unknown}")
+    return notebook
+
+
+def read_chapter(path: Path) -> NotebookNode:
+    """The chapter with its exercises written out and its checks set apart."""
+    notebook = read_cells(path)
+    cells: list[NotebookNode] = []
+    for cell in notebook.cells:
+        expanded = [cell]
+        if "exercises" in cell.metadata:
+            expanded = exercise_cells(path.stem)
+        elif cell.cell_type == "code":
+            try:
+                expanded = set_checks_apart(cell)
+            except SyntaxError as error:
+                raise ChapterError(f"{place(path, cell)}: {error}") from None
         for each in expanded:
-            each.metadata.line = line
+            each.metadata.line = cell.metadata.line
         cells += expanded
     notebook.cells = cells
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}

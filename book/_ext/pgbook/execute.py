@@ -1,5 +1,6 @@
 """Execute chapters side by side, and keep the outputs until their code changes."""
 
+import copy
 import hashlib
 import json
 import os
@@ -27,6 +28,7 @@ from pgkit.draw.sliders import STATIC_SWITCH
 from pgkit.files import atomic_write
 
 LONGEST_CHAPTER = "experiments"  # it starts first, so that the others run beside it
+EXTENSIONS = Path(__file__).parents[1]  # where a kernel finds unseen.py
 CELL_TIME_LIMIT = 1800
 KERNEL_ENVIRONMENT = {
     STATIC_SWITCH: "1",
@@ -36,6 +38,7 @@ KERNEL_ENVIRONMENT = {
 }
 KERNEL_ARGUMENTS = (
     "--InlineBackend.figure_formats=retina",
+    f"--IPKernelApp.exec_lines=__import__('sys').path.append({str(EXTENSIONS)!r})",
     "--HistoryManager.enabled=False",
     "--InteractiveShell.colors=nocolor",
     "--IPKernelApp.log_level=ERROR",
@@ -57,12 +60,12 @@ def execute_all(
         if not cells:
             return
         file = cache / f"{path.stem}.json"
-        code = [cell.source for cell in cells]
+        code = [cell.metadata.pop("to_run", cell.source) for cell in cells]
         record = json.loads(file.read_text()) if file.exists() else {}
         # The record may go on beyond these cells, with solutions now left out.
         same_code = record.get("code", [])[: len(code)] == code
         if not (same_code and (allow_stale or record["toolkit"] == toolkit)):
-            results = _execute(path, cells)
+            results = _execute(path, cells, code)
             record = {"toolkit": toolkit, "code": code, "results": results}
             with atomic_write(file) as draft:
                 draft.write(json.dumps(record).encode())
@@ -92,12 +95,16 @@ def toolkit_fingerprint(package: Path) -> str:
     return digest.hexdigest()
 
 
-def _execute(path: Path, cells: list[NotebookNode]) -> list[dict[str, Any]]:
+def _execute(
+    path: Path, cells: list[NotebookNode], code: list[str]
+) -> list[dict[str, Any]]:
     """Run the cells in a fresh kernel and an empty folder, as Colab would."""
     logger.info(f"executing {path.name}")
     # With no folders to search, the only kernel to be found is this Python.
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    notebook = nbformat.v4.new_notebook(cells=cells)
+    notebook = nbformat.v4.new_notebook(cells=copy.deepcopy(cells))
+    for cell, source in zip(notebook.cells, code, strict=True):
+        cell.source = source
     client = NotebookClient(
         notebook,
         km=kernel,
