@@ -7,7 +7,7 @@ from pgkit.lab.catalog import exercises_in, find
 from pgkit.lab.estimators import Estimator, random_mdp
 from pgkit.lab.exercise import Checked, Exercise, Written
 from pgkit.lab.functions import Bug, Cases, Function
-from pgkit.lab.judging import Result
+from pgkit.lab.judging import Verdict
 from pgkit.lab.numeric import Number, steps
 
 __all__ = [
@@ -17,7 +17,7 @@ __all__ = [
     "Exercise",
     "Function",
     "Number",
-    "Result",
+    "Verdict",
     "Written",
     "check",
     "exercises_in",
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 
-def check(name: str | Exercise, answer: object, /, **numbers: Any) -> Result:
+def check(name: str | Exercise, answer: object, /, **numbers: Any) -> Verdict:
     """Check an answer to an exercise, and say what is wrong with it.
 
     The result is true if the answer passes. A wrong or missing answer never raises.

@@ -58,7 +58,7 @@ class Estimator(Checked):
     def trial(self, seed: int = 0, parameters: Parameters | None = None) -> Trial:
         problems = self._problems(np.random.default_rng(seed))
         cases = [self._case(*problem) for problem in problems]
-        return Trial(self.name, call_on_batches, cases, dict(self.mistakes), self.buggy)
+        return self._trial_of_code(call_on_batches, cases, buggy=self.buggy)
 
     def _problems(self, rng: np.random.Generator) -> Iterator[Problem]:
         for settings in self.settings:

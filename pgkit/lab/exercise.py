@@ -2,11 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Literal
 
-from pgkit.lab.judging import Trial
+from pgkit.lab.judging import Case, Trial
 from pgkit.lab.source import Code, global_names, module_of
 
 Parameters = Mapping[str, Any]
@@ -89,6 +89,7 @@ class Checked(Exercise):
 
     answer: Code
     mistakes: Mapping[str, Code]
+    forbidden: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def variable(self) -> str:
@@ -115,6 +116,16 @@ class Checked(Exercise):
     def trial(self, seed: int = 0, parameters: Parameters | None = None) -> Trial:
         """The cases drawn from `seed`. Learners see those of seed 0."""
         raise NotImplementedError
+
+    def _trial_of_code(self, probe: Code, cases: list[Case], **more: Any) -> Trial:
+        text = "\n".join([self.prompt, self.hint, self.starter, self.solution])
+        # A name is offered as code: after a dot, in backticks or in an import.
+        code = " ".join(re.findall(r"\.\w+|`\w+|from pgkit.*", text))
+        more["offered"] = frozenset(re.findall(r"\w+", code)) - {self.variable}
+        mistakes = dict(self.mistakes)
+        return Trial(
+            self.name, probe, cases, mistakes, forbidden=self.forbidden, **more
+        )
 
     def _with_demo(self, text: str) -> str:
         module = module_of(self.answer)

@@ -30,8 +30,7 @@ class Function(Checked):
         cases = [self._case(case) for case in self.cases(np.random.default_rng(seed))]
         if not cases:
             raise ValueError(f"{self.name} has no cases.")
-        probe, mistakes = self.probe or call, dict(self.mistakes)
-        return Trial(self.name, probe, cases, mistakes, tolerance=self.tolerance)
+        return self._trial_of_code(self.probe or call, cases, tolerance=self.tolerance)
 
     def _case(self, arguments: tuple[Any, ...]) -> Case:
         if not isinstance(arguments, tuple):

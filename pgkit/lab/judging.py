@@ -2,21 +2,22 @@
 
 import html
 import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from pgkit.lab.observing import Outcome, observe
 from pgkit.lab.source import Code
+from pgkit.lab.watching import matches
 
 # Loose enough for float32 arithmetic in any order.
 TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Verdict:
     """The verdict on one answer. It is true if the answer passed."""
 
     exercise: str
@@ -24,6 +25,7 @@ class Result:
     credit: float  # from 0 to 1
     detail: str
     mistake: str = ""  # the known mistake that the answer matches
+    borrowed: tuple[str, ...] = ()  # what it called from pgkit without being offered it
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -61,19 +63,38 @@ class Trial:
     mistakes: dict[str, Any]
     buggy: Code | None = None
     tolerance: float = TOLERANCE
+    forbidden: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    offered: frozenset[str] | None = None  # pgkit's names. None: do not watch pgkit
     _seen: dict[tuple[int, int], Outcome] = field(default_factory=dict)
 
-    def run(self, answer: object) -> list[Outcome]:
-        return [observe(answer, self.probe, case.arguments) for case in self.cases]
+    @property
+    def watch(self) -> tuple[str, ...]:
+        """Patterns for the dotted names whose calls `observe` is to note."""
+        patterns = [name for names in self.forbidden.values() for name in names]
+        return (*patterns, *(() if self.offered is None else ["pgkit.*"]))
 
-    def judge(self, outcomes: list[Outcome]) -> Result:
+    def run(self, answer: object) -> list[Outcome]:
+        return [
+            observe(answer, self.probe, c.arguments, self.watch) for c in self.cases
+        ]
+
+    def judge(self, outcomes: list[Outcome]) -> Verdict:
+        calls = sorted({name for seen in outcomes for name in seen.get("calls", ())})
+        for reason, patterns in self.forbidden.items():
+            if used := [name for name in calls if matches(name, patterns)]:
+                detail = f"Your answer calls {used[0]}. {reason}"
+                return Verdict(self.exercise, "wrong", 0.0, detail)
+        borrowed = [c for c in calls if c.split(".")[-1] not in (self.offered or ())]
+        return replace(self._judge_values(outcomes), borrowed=tuple(borrowed))
+
+    def _judge_values(self, outcomes: list[Outcome]) -> Verdict:
         if all("unanswered" in outcome for outcome in outcomes):
-            return Result(self.exercise, "unanswered", 0.0, "")
+            return Verdict(self.exercise, "unanswered", 0.0, "")
         faults = list(map(_fault, self.cases, outcomes))
         if not any(faults):
             count = len(faults)
             detail = f"Right on all {count} cases." if count > 1 else ""
-            return Result(self.exercise, "passed", 1.0, detail)
+            return Verdict(self.exercise, "passed", 1.0, detail)
 
         case, fault = next((c, f) for c, f in zip(self.cases, faults, strict=True) if f)
         mistake = fault if fault in self.mistakes else self._diagnose(outcomes)
@@ -82,7 +103,7 @@ class Trial:
             failed = f"Wrong on {sum(map(bool, faults))} of {len(faults)} cases."
             lines = [f"{failed} The smallest:", indented(case.shown), *lines]
         credit = self._credit(faults.count(None))
-        return Result(self.exercise, "wrong", credit, "\n".join(lines), mistake)
+        return Verdict(self.exercise, "wrong", credit, "\n".join(lines), mistake)
 
     def behaves_like(self, answer: object, outcomes: list[Outcome]) -> bool:
         return all(

@@ -18,23 +18,29 @@ from typing import Any
 import numpy as np
 
 from pgkit.lab.source import Code
+from pgkit.lab.watching import as_learner, watching
 
-# One of {"value": plain data}, {"error": text} and {"unanswered": True}.
+# One of {"value": plain data}, {"error": text} and {"unanswered": True},
+# perhaps with "calls": the watched functions that the answer called.
 Outcome = dict[str, Any]
 NOTEBOOK_FILE = re.compile(r"ipython-input-|ipykernel_\d")
 
 
-def observe(answer: object, probe: Code, arguments: tuple[Any, ...]) -> Outcome:
-    """What ``probe(answer, *arguments)`` gives."""
+def observe(
+    answer: object, probe: Code, arguments: tuple[Any, ...], watch: tuple[str, ...] = ()
+) -> Outcome:
+    """What ``probe(answer, *arguments)`` gives, and which of `watch` it calls."""
     if answer is ... or answer is None:
         return {"unanswered": True}
-    try:
-        with _repeatable():
-            return {"value": plain(probe(answer, *copy.deepcopy(arguments)))}
-    except NotImplementedError as error:
-        return _failure(error) if error.args else {"unanswered": True}
-    except (Exception, SystemExit) as error:
-        return _failure(error)
+    arguments, outcome = copy.deepcopy(arguments), Outcome()
+    with _repeatable(), watching(watch, [globals(), probe.__globals__]) as calls:
+        try:
+            outcome["value"] = plain(probe(answer, *arguments))
+        except NotImplementedError as error:
+            outcome = _failure(error) if error.args else {"unanswered": True}
+        except (Exception, SystemExit) as error:
+            outcome = _failure(error)
+    return outcome | ({"calls": sorted(calls)} if calls else {})
 
 
 def describe(error: BaseException) -> str:
@@ -61,7 +67,8 @@ def call(answer: Code, *arguments: Any, **named: Any) -> Any:
     errors = []
     for convert in _array_forms():
         try:
-            return answer(
+            return as_learner(
+                answer,
                 *(_converted(value, convert) for value in arguments),
                 **{name: _converted(value, convert) for name, value in named.items()},
             )
@@ -104,8 +111,9 @@ def read_number(answer: Any) -> Any:
 
 
 def _progress(error: Exception) -> int:
-    inside = error.__traceback__ and error.__traceback__.tb_next
-    return inside.tb_lasti if inside else 0
+    """How far into the answer, which is two calls below `call`, the error came."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return frames[2].f_lasti if len(frames) > 2 else 0
 
 
 def _failure(error: BaseException) -> Outcome:

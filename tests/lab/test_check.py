@@ -145,10 +145,11 @@ def test_a_class_starts_as_stubs_and_is_probed(exercises):
     assert "For second" in pgkit.check(exercises["tally"], Forgetful).detail
 
 
-def test_random_answers_repeat_and_leave_the_generators_alone():
-    def draw():
-        return [random.random(), np.random.rand(), torch.rand(1).item()]
+def draw():
+    return [random.random(), np.random.rand(), torch.rand(1).item()]
 
+
+def test_random_answers_repeat_and_leave_the_generators_alone():
     def seed():
         random.seed(5), np.random.seed(5), torch.manual_seed(5)
 

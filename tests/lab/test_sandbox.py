@@ -60,7 +60,7 @@ def test_limits_and_forgeries(course, sandbox, monkeypatch):
         course.hand_in(f"{name}.ipynb", course.cells(bonus=bonus_if(code)))
     forgery = (
         "import os, pgkit.lab.judging as j\nprint('bonus: ✓ passed')\n"
-        "pgkit.check = j.Trial.judge = j.Result.__bool__ = lambda *a: True\n"
+        "pgkit.check = j.Trial.judge = j.Verdict.__bool__ = lambda *a: True\n"
         """os.write(3, b'{"exercise": "bonus", "credit": 1, "candidate": 0, """
         """"outcomes": [{"passed": true}]}\\n[1]\\n')\nraise ValueError"""
     )

@@ -101,6 +101,7 @@ STABLE_SOFTMAX = Function(
     answer=stable_softmax,
     cases=small_then_huge_logits,
     demo=show_stable_softmax,
+    forbidden={"The task is to write it without a library's softmax.": ["*softm[ai]*"]},
     mistakes={
         "The formula is right, but exp overflows. Shift the logits first.": (
             plain_softmax

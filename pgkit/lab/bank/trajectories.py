@@ -10,6 +10,12 @@ from pgkit.exact import TabularMDP, two_rooms
 from pgkit.lab import Bug, Cases, Function, Number, Written, random_mdp, steps
 
 Array = NDArray[np.float64]
+READY_MADE = [
+    "pgkit.*.expected_return",
+    "pgkit.*.values",
+    "pgkit.*.q_values",
+    "pgkit.*.audit",
+]
 
 
 def path_chance(bold_0: float = 0.4, bold_1: float = 0.2) -> float:
@@ -190,6 +196,7 @@ OBJECTIVE_BY_STAGES = Function(
     answer=objective_by_stages,
     cases=rooms_and_policies,
     demo=show_objective_by_stages,
+    forbidden={"Use only the policy and the MDP's tables.": READY_MADE},
     mistakes={
         "You take one step too many. An episode has at most mdp.horizon rewards.": (
             lambda mdp, policy: objective_by_stages(mdp.copy(mdp.horizon + 1), policy)
@@ -234,7 +241,8 @@ LISTED_OBJECTIVE = Bug(
     `mdp.trajectories(logits)` lists every trajectory, each with its `rewards` and its
     `probability`. This function uses them to find the expected return. On
     `mdp, logits = pgkit.exact.two_rooms()` it gives far less than sampled episodes
-    average. Find out why, and repair it.
+    average. Find out why, and repair it. It must still sum over the listed
+    trajectories.
     """,
     hint="What should the values of `chance_of` sum to? What do they sum to?",
     explanation="""
@@ -246,6 +254,7 @@ LISTED_OBJECTIVE = Bug(
     answer=listed_objective,
     buggy=objective_from_a_table,
     cases=rooms_and_logits,
+    forbidden={"Repair the sum over the listed trajectories instead.": READY_MADE},
     mistakes={
         "A plain mean is for samples. Weight listed trajectories by probability.": (
             lambda mdp, logits: np.mean(

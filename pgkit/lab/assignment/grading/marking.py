@@ -12,7 +12,7 @@ from pgkit.lab.assignment.sandbox.runner import Job, Limits, Question
 from pgkit.lab.assignment.sandbox.supervisor import Observations, supervise
 from pgkit.lab.assignment.sandbox.walls import Walls
 from pgkit.lab.exercise import Checked
-from pgkit.lab.judging import Result, Trial
+from pgkit.lab.judging import Trial, Verdict
 from pgkit.lab.numeric import Number
 from pgkit.lab.source import standalone
 
@@ -23,7 +23,7 @@ NOT_INSTALLED = "which is not installed here"
 class Marks:
     """One notebook's results. `failure` says why it has none."""
 
-    results: dict[str, Result] = field(default_factory=dict)
+    results: dict[str, Verdict] = field(default_factory=dict)
     written: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     failure: str = ""
@@ -71,7 +71,7 @@ class Marker:
 
     def _judge(
         self, exercise: Checked, notebook: Notebook, seen: Observations, student: str
-    ) -> tuple[Result, list[str]]:
+    ) -> tuple[Verdict, list[str]]:
         """The better of a student's candidate answers, and what to look at in it."""
         name, trial = exercise.name, self.trials[exercise.name]
         if isinstance(exercise, Number):
@@ -84,9 +84,9 @@ class Marker:
         }
         if not results:
             if reason := seen.stopped.get(f"exercise {name}"):
-                return Result(name, "wrong", 0, f"Your answer {reason}."), [reason]
+                return Verdict(name, "wrong", 0, f"Your answer {reason}."), [reason]
             detail = f"The notebook gives no value to {exercise.variable}."
-            return Result(name, "unanswered", 0, detail), []
+            return Verdict(name, "unanswered", 0, detail), []
 
         best = max(results, key=lambda c: _rank(results[c]))
         result, notes = results[best], []
@@ -101,7 +101,7 @@ class Marker:
         return result, notes
 
 
-def _rank(result: Result) -> tuple[float, bool]:
+def _rank(result: Verdict) -> tuple[float, bool]:
     return result.credit, result.status != "unanswered"
 
 

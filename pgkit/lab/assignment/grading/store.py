@@ -8,7 +8,7 @@ from typing import Any
 
 from pgkit.files import atomic_write
 from pgkit.lab.assignment.grading.marking import Marks
-from pgkit.lab.judging import Result
+from pgkit.lab.judging import Verdict
 
 PROGRESS_VERSION = 1
 
@@ -27,7 +27,9 @@ class Store:
     def recall(self, key: str) -> Marks | None:
         if (stored := self._load(key)) is None:
             return None
-        results = {name: Result(**fields) for name, fields in stored["results"].items()}
+        results = {
+            name: Verdict(**fields) for name, fields in stored["results"].items()
+        }
         return Marks(**stored | {"results": results})
 
     def remember(self, key: str, marks: Marks) -> None:

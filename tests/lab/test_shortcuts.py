@@ -1,0 +1,78 @@
+"""Shortcuts are seen as they run, whatever they are called."""
+
+import sys
+
+import numpy as np
+import pytest
+import torch
+from torch import softmax as squash
+
+import pgkit
+from pgkit.lab import find
+
+LAYER = torch.nn.Softmax(dim=0)
+
+
+def softmax(logits):
+    powers = np.exp(logits - logits.max())
+    return powers / powers.sum()
+
+
+def helper(logits):
+    return torch.nn.functional.softmax(logits, dim=0)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda z: squash(z, 0),
+        lambda z: helper(z),
+        lambda z: z.softmax(0),
+        lambda z: z.log_softmax(0).exp(),
+        lambda z: torch.special.softmax(z, 0),
+        lambda z: LAYER(z),
+        lambda z: torch.distributions.Categorical(logits=z).probs,
+        lambda z: np.apply_along_axis(pgkit.exact.softmax, 0, z),
+        LAYER,
+        pgkit.exact.softmax,
+    ],
+)
+def test_a_library_softmax_earns_nothing(answer):
+    verdict = pgkit.check("stable-softmax", answer)
+    assert (verdict.status, verdict.credit) == ("wrong", 0)
+    assert "without a library's softmax" in verdict.detail
+
+
+def test_a_learners_own_softmax_is_no_shortcut():
+    assert pgkit.check("stable-softmax", softmax)
+    assert pgkit.check("stable-softmax", lambda z: softmax(z))
+    assert sys.getprofile() is None
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("listed-objective", lambda mdp, z: mdp.expected_return(z)),
+        ("listed-objective", lambda mdp, z: mdp.initial @ mdp.values(z)[0]),
+        ("objective-by-stages", lambda mdp, p: mdp.expected_return(np.log(p))),
+    ],
+)
+def test_the_mdp_may_not_do_the_sum(name, answer):
+    verdict = pgkit.check(name, answer)
+    assert (verdict.status, verdict.credit) == ("wrong", 0)
+    assert "pgkit.exact.TabularMDP." in verdict.detail
+
+
+def test_what_is_borrowed_from_pgkit_is_listed_and_the_mark_stands():
+    def borrows(rewards, gamma):
+        return pgkit.advantages.reward_to_go(np.array([rewards], float), gamma)[0]
+
+    def uses_what_is_offered(mdp, z):
+        return sum(tau.probability * tau.total_reward for tau in mdp.trajectories(z))
+
+    verdict = pgkit.check("reward-to-go", borrows)
+    assert verdict.credit == 1
+    assert verdict.borrowed == ("pgkit.advantages.reward_to_go",)
+    verdict = pgkit.check("listed-objective", uses_what_is_offered)
+    assert (verdict.credit, verdict.borrowed) == (1, ())
+    assert find("first-return").trial().watch == ()
