@@ -9,28 +9,28 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pgkit.errors import TrainingError
     from pgkit.lab import check
-    from pgkit.recipes import RECIPES
     from pgkit.runs.episodes import evaluate, play
+    from pgkit.runs.launch import compare, train
+    from pgkit.runs.recipes import RECIPES
     from pgkit.runs.results import Run, Study, load
-    from pgkit.runs.stats import interval
-    from pgkit.runs.training import compare, train
+    from pgkit.support.errors import TrainingError
+    from pgkit.support.stats import interval
 
 # Names are imported on first use: torch takes a second to load, and checking an
 # exercise or auditing an estimator does not need it.
 _HOMES = {
-    "RECIPES": "pgkit.recipes",
+    "RECIPES": "pgkit.runs.recipes",
     "Run": "pgkit.runs.results",
     "Study": "pgkit.runs.results",
-    "TrainingError": "pgkit.errors",
+    "TrainingError": "pgkit.support.errors",
     "check": "pgkit.lab",
-    "compare": "pgkit.runs.training",
+    "compare": "pgkit.runs.launch",
     "evaluate": "pgkit.runs.episodes",
-    "interval": "pgkit.runs.stats",
+    "interval": "pgkit.support.stats",
     "load": "pgkit.runs.results",
     "play": "pgkit.runs.episodes",
-    "train": "pgkit.runs.training",
+    "train": "pgkit.runs.launch",
 }
 __all__ = [
     "RECIPES",

@@ -18,7 +18,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgkit.errors import real_number
+from pgkit.support.errors import real_number
 
 Array = NDArray[np.float64]
 
@@ -96,6 +96,7 @@ def td_residual(
 ) -> Array:
     """δ[t] = r[t] + γ V(s[t+1]) − V(s[t])."""
     values = _beside(rewards, values, "values", longer_by=1)
+    gamma = real_number("gamma", gamma, 0, 1)
     residuals = _steps(rewards) + gamma * values[..., 1:] - values[..., :-1]
     return np.where(mask, residuals, 0.0)
 
@@ -111,7 +112,8 @@ def gae(
 
     ``values`` is one longer than ``rewards``: its last is the bootstrap value.
     """
-    return reward_to_go(td_residual(rewards, values, gamma, mask), gamma * lam)
+    residuals = td_residual(rewards, values, gamma, mask)
+    return reward_to_go(residuals, gamma * real_number("lam", lam, 0, 1))
 
 
 def standardise(

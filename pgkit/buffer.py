@@ -1,6 +1,8 @@
 """The episode buffer: it holds one batch of whole episodes, and nothing is replayed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,17 +65,19 @@ class EpisodeBuffer:
         """Record one step of every episode: what was seen, done and earned."""
         self.steps.append((observations, actions, rewards, terminated, truncated))
 
-    def take(self, final_observations: NDArray[Any], runs: int = 1) -> list[Batch]:
-        """Hand over one batch for each run, and empty the buffer."""
+    def take(
+        self, final_observations: NDArray[Any], sizes: Sequence[int] | None = None
+    ) -> list[Batch]:
+        """Empty the buffer into one batch, or into batches of these sizes."""
         seen, actions, rewards, terminated, truncated = zip(*self.steps, strict=True)
         self.steps = []
         columns = [(*seen, final_observations), actions, rewards, terminated, truncated]
         # Steps were recorded as [time, episodes], and a batch is [episodes, time].
         arrays = [np.array(column).swapaxes(0, 1) for column in columns]
-        size = len(final_observations) // runs
+        edges = np.cumsum([0, *(sizes or [len(final_observations)])])
         return [
-            _cut_at_endings(*(array[start : start + size] for array in arrays))
-            for start in range(0, runs * size, size)
+            _cut_at_endings(*(array[start:stop] for array in arrays))
+            for start, stop in pairwise(edges)
         ]
 
 

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from pgkit.advantages import Array, gae
 from pgkit.buffer import Batch
-from pgkit.loss import pieces
 from pgkit.network import Policy, mlp
-from pgkit.observations import Features, encode
 from pgkit.optimiser import Optimiser
+from pgkit.playing.observations import Features, encode
 from pgkit.settings import Settings
+from pgkit.speed.pieces import in_pieces
 
 STEPS_PER_MINIBATCH = 256
 
@@ -32,11 +32,9 @@ class ValueNetwork(nn.Module):
         # serves whether returns are near 1 or near 1,000. It starts by predicting 0.
         self.register_buffer("scale", torch.zeros((), dtype=torch.float32))
 
-    @torch.no_grad()
     def predict(self, inputs: Features) -> Array:
         """One prediction for each row."""
-        rows = torch.tensor(inputs)
-        outputs = torch.cat([self.network(rows[piece]) for piece in pieces(len(rows))])
+        outputs = in_pieces(self.network, torch.tensor(inputs))
         return (self.scale * outputs[:, 0]).double().numpy()
 
     def fit(
@@ -50,7 +48,9 @@ class ValueNetwork(nn.Module):
         for rows in rng.integers(len(inputs), size=(steps, STEPS_PER_MINIBATCH)):
             predictions = self.network(torch.tensor(inputs[rows]))[:, 0]
             loss = nn.functional.mse_loss(predictions, torch.tensor(scaled[rows]))
-            self.optimiser.descend([loss])
+            self.optimiser.zero_grad()
+            self.optimiser.backward(loss)
+            self.optimiser.step()
 
     @torch.no_grad()
     def _grow_scale(self, size: float) -> None:
@@ -69,8 +69,10 @@ class Critic(nn.Module):
         self.action_features = policy.head.features
         self.v = ValueNetwork(policy.inputs, settings)
         self.q = None
-        if settings.needs("q_values"):
+        if settings.estimator.needs("q_values"):
             self.q = ValueNetwork(policy.inputs + policy.head.outputs, settings)
+        self.rng = np.random.default_rng()  # it draws the minibatches
+        self.last_explained_variance = np.nan
 
     def values(self, observations: Sequence[Any] | NDArray[Any]) -> Array:
         """V(s) for a list of raw observations."""
@@ -89,16 +91,15 @@ class Critic(nn.Module):
             estimates["q_values"][batch.mask] = self.q.predict(self._pairs(batch))
         return estimates
 
-    def fit(
-        self, batch: Batch, values: Array, settings: Settings, rng: np.random.Generator
-    ) -> float:
-        """Learn from the batch. Returns the variance explained before learning."""
+    def fit(self, batch: Batch, values: Array, settings: Settings) -> None:
+        """Learn from the batch, and note how well ``values`` had predicted it."""
         targets = batch.real_steps(value_targets(batch, values, settings))
         states = batch.real_steps(batch.observations)
-        self.v.fit(states, targets, settings.critic_steps, rng)
+        self.v.fit(states, targets, settings.critic_steps, self.rng)
         if self.q is not None:  # the same targets: Q is also told the action
-            self.q.fit(self._pairs(batch), targets, settings.critic_steps, rng)
-        return explained_variance(batch.real_steps(values), targets)
+            self.q.fit(self._pairs(batch), targets, settings.critic_steps, self.rng)
+        predictions = batch.real_steps(values)
+        self.last_explained_variance = explained_variance(predictions, targets)
 
     def _pairs(self, batch: Batch) -> Features:
         actions = self.action_features(batch.real_steps(batch.actions))

@@ -1,19 +1,17 @@
 """From a batch's rewards to the weight on each step's log-probability."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pgkit.advantages import ADVANTAGES, Array, standardise
-from pgkit.errors import check_choice, real_number, true_or_false
+from pgkit.support.setting_checks import check_estimator
+from pgkit.support.signatures import chosen_default, name_if_built_in, parameters
 
 ARRAYS = ("mask", "values", "q_values", "observations", "actions")
-AVERAGES = ("episodes", "episode_steps", "batch_steps")
 
 
 @dataclass
@@ -25,9 +23,11 @@ class Estimator:
             ``rewards`` first, then whichever of ``mask``, ``values``, ``q_values``,
             ``observations``, ``actions``, ``gamma`` and ``lam`` it has parameters
             for, and returns one weight a step, shaped like ``rewards``.
-        gamma: The discount γ. Left out, it is 1, or 0.99 when a critic is learned,
-            or else the default that your own function gives it.
-        lam: GAE's λ, also used for the critic's targets. Left out, 0.95.
+        gamma: The discount γ. Left out, it is the default that you gave it in your
+            own function or ``partial``. Failing that it is 1, or 0.99 in a run
+            that learns a critic.
+        lam: GAE's λ, also used for the critic's targets. Left out, it is your own
+            default likewise, or else 0.95.
         gamma_t: Multiply step t's weight by γᵗ, as the discounted gradient does.
         standardise: Standardise the weights over the batch's steps.
         average: ``"episodes"`` sums over steps and averages over episodes, as the
@@ -42,36 +42,14 @@ class Estimator:
     standardise: bool = False
     average: str = "episodes"
 
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Build from what a user typed, suggesting a cure for a misspelt name."""
-        for name in keywords:
-            check_choice("setting", name, (field.name for field in fields(cls)))
-        return cls(**keywords)
-
     def __post_init__(self) -> None:
-        for name, function in ADVANTAGES.items():
-            if self.advantage is function:
-                self.advantage = name
-        if not callable(self.advantage):
-            check_choice("advantage", self.advantage, ADVANTAGES)
-        for name, parameter in self.parameters.items():
-            if parameter.default is parameter.empty:
-                what = "parameter of the advantage function"
-                check_choice(what, name, (*ARRAYS, "gamma", "lam"))
-        self.gamma = self._fraction("gamma", self.usual_gamma)
-        self.lam = self._fraction("lam", 0.95)
-        self.gamma_t = true_or_false("gamma_t", self.gamma_t)
-        self.standardise = true_or_false("standardise", self.standardise)
-        check_choice("average", self.average, AVERAGES)
-        discounts = self.gamma_t or any(
-            map(self.needs, ("gamma", "values", "q_values"))
-        )
-        if self.gamma != 1 and not discounts:
-            raise ValueError(
-                f"gamma={self.gamma} would do nothing: give your advantage function "
-                "a parameter named gamma."
-            )
+        self.advantage = name_if_built_in(self.advantage)
+        self.parameters = parameters(self.function, (*ARRAYS, "gamma", "lam"))
+        if self.gamma is None:
+            self.gamma = chosen_default(self.function, "gamma", otherwise=1.0)
+        if self.lam is None:
+            self.lam = chosen_default(self.function, "lam", otherwise=0.95)
+        check_estimator(self)
 
     def weights(self, rewards: Array, mask: NDArray[np.bool_], **arrays: Any) -> Array:
         """The weights w in the estimate (1/N) Σₙ Σₜ w ∇log π, and 0 on padding."""
@@ -105,53 +83,17 @@ class Estimator:
             )
         return psi
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.keywords  # without the cached parameters
-
     def needs(self, name: str) -> bool:
         """Whether the advantage function has a parameter of this name."""
         return name in self.parameters
 
-    def check_batch_size(self, episodes_per_update: int) -> None:
-        """Refuse a batch too small for the advantage to mean anything."""
-        if self.advantage == "leave_one_out" and episodes_per_update < 2:
-            raise ValueError(
-                "advantage='leave_one_out' compares each episode with the others, so "
-                "it needs episodes_per_update of 2 or more. With one episode an "
-                "update, use advantage='reward_to_go'."
-            )
-
     @property
-    def keywords(self) -> dict[str, Any]:
-        """Every setting by name."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def needs_critic(self) -> bool:
+        """Whether the advantage asks for V or Q."""
+        return self.needs("values") or self.needs("q_values")
 
     @property
     def function(self) -> Callable[..., Any]:
         """The advantage function itself."""
         chosen = self.advantage
         return ADVANTAGES[chosen] if isinstance(chosen, str) else chosen
-
-    @cached_property
-    def parameters(self) -> dict[str, inspect.Parameter]:
-        """The advantage function's named parameters, after the rewards."""
-        found = list(inspect.signature(self.function).parameters.values())
-        if not found:
-            raise ValueError("An advantage function must take rewards as an argument.")
-        return {
-            p.name: p
-            for p in found[1:]
-            if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-        }
-
-    @property
-    def usual_gamma(self) -> float:
-        """The discount when none is given."""
-        return 1.0
-
-    def _fraction(self, name: str, usual: float) -> float:
-        value = getattr(self, name)
-        if value is None:
-            own = self.parameters.get(name) if callable(self.advantage) else None
-            value = usual if own is None or own.default is own.empty else own.default
-        return real_number(name, value, 0, 1)

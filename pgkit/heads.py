@@ -14,7 +14,10 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pgkit.observations import Features, categories, one_hot
+from pgkit.playing.observations import Features, categories, one_hot
+from pgkit.support.errors import positive_number
+
+NEEDS_DISCRETE = "probabilities needs Discrete actions; see outputs."
 
 
 class SoftmaxHead(nn.Module):
@@ -42,7 +45,12 @@ class SoftmaxHead(nn.Module):
     def entropy(self, logits: Tensor) -> Tensor:
         """−Σ π log π for each row."""
         log_probs = logits.T.log_softmax(dim=0)
-        return -(log_probs.exp() * log_probs).sum(dim=0)
+        # An impossible action adds nothing, but 0 × −∞ would be NaN.
+        return -(log_probs.exp() * log_probs.clamp(min=-1000)).sum(dim=0)
+
+    def probabilities(self, logits: NDArray[Any]) -> NDArray[Any]:
+        """π(·|s) for each row."""
+        return torch.tensor(logits, dtype=torch.float64).softmax(dim=-1).numpy()
 
     def for_env(self, actions: NDArray[Any]) -> list[Any]:
         """The actions as ``env.step`` takes them."""
@@ -71,6 +79,10 @@ class JointHead(SoftmaxHead):
         """The entropies of independent choices add too."""
         return torch.stack(list(map(super().entropy, self._shares(logits)))).sum(0)
 
+    def probabilities(self, logits: NDArray[Any]) -> NDArray[Any]:
+        """Not offered: there are too many combinations to list."""
+        raise ValueError(NEEDS_DISCRETE)
+
     def for_env(self, actions: NDArray[Any]) -> list[Any]:
         """The actions as ``env.step`` takes them."""
         shifted = (actions + self.starts).astype(self.space.dtype)
@@ -91,7 +103,8 @@ class GaussianHead(nn.Module):
         self.space = space
         self.low, self.high = (b.ravel().astype(float) for b in (space.low, space.high))
         self.outputs = len(self.low)
-        start = torch.full((self.outputs,), math.log(initial_std), dtype=torch.float32)
+        log_std = math.log(positive_number("initial_std", initial_std))
+        start = torch.full((self.outputs,), log_std, dtype=torch.float32)
         self.log_std = nn.Parameter(start)
 
         # A huge bound is a way of saying that there is none.
@@ -124,6 +137,10 @@ class GaussianHead(nn.Module):
         """Σ log(σ √(2πe)), the same for each row."""
         each = self.std().log() + 0.5 * math.log(2 * math.pi * math.e)
         return each.sum().expand(len(means))
+
+    def probabilities(self, means: NDArray[Any]) -> NDArray[Any]:
+        """Not offered: a real-valued action has a density instead."""
+        raise ValueError(NEEDS_DISCRETE)
 
     def for_env(self, actions: NDArray[Any]) -> list[Any]:
         """The samples in the environment's units, clipped to its bounds."""

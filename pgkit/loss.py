@@ -1,30 +1,21 @@
 """The losses whose gradients are the policy-gradient estimates."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from pgkit.advantages import Array
+from pgkit.buffer import Batch
 from pgkit.network import Policy
-
-STEPS_PER_PIECE = 4096
+from pgkit.support.loss_checks import check_loss_inputs, check_weights
 
 
 def policy_loss(log_probs: Tensor, weights: Tensor, episodes: float = 1) -> Tensor:
     """−(1/N) Σₙ Σₜ Ψ log π(a|s), from one entry for each step of N episodes."""
-    check_shapes(log_probs, weights)
+    check_loss_inputs(log_probs, weights, episodes=episodes)
     return -(weights.detach() * log_probs).sum() / episodes
-
-
-def check_shapes(log_probs: Tensor, *others: Tensor) -> None:
-    """Refuse shapes such as (N,) and (N, 1), which would broadcast to N × N."""
-    for other in others:
-        if other.shape != log_probs.shape:
-            raise ValueError(
-                f"The log-probabilities have shape {tuple(log_probs.shape)}, so each "
-                f"step's weight must too, but got shape {tuple(other.shape)}."
-            )
 
 
 class Steps(NamedTuple):
@@ -34,33 +25,30 @@ class Steps(NamedTuple):
     actions: Tensor
     weights: Tensor
     shares: Tensor  # how much each step counts: 1, unless steps are averaged
+    episodes: float  # N, by which the loss is divided
+
+    @classmethod
+    def from_batch(cls, batch: Batch, weights: Array, shares: Array) -> Self:
+        """Drop the padding from a batch, and from its weights and shares."""
+        check_weights(weights)
+        return cls(
+            torch.from_numpy(batch.real_steps(batch.observations)),
+            torch.from_numpy(batch.real_steps(batch.actions)),
+            torch.from_numpy(batch.real_steps(weights).astype(np.float32)),
+            torch.from_numpy(batch.real_steps(shares).astype(np.float32)),
+            episodes=len(batch.mask),
+        )
 
     def select(self, rows: slice | Tensor) -> Self:
-        """Some of the steps."""
-        if isinstance(rows, slice):
-            return type(self)(*(column[rows] for column in self))
-        return type(self)(*(column.index_select(0, rows) for column in self))
-
-    def pieces(self, entropy_coef: float) -> Iterator[Self]:
-        """The steps in pieces, without any piece that adds exactly 0 to the loss.
-
-        Leave-one-out gives every step the weight 0 when all episodes are perfect.
-        """
-        for rows in pieces(len(self.weights)):
-            if entropy_coef or self.weights[rows].any():
-                yield self.select(rows)
+        """Some of the steps, each counting for as much as it did."""
+        columns = self.observations, self.actions, self.weights, self.shares
+        observations, actions, weights, shares = (
+            c[rows] if isinstance(rows, slice) else c.index_select(0, rows)
+            for c in columns
+        )
+        return type(self)(observations, actions, weights, shares, self.episodes)
 
 
-def pieces(count: int) -> Iterator[slice]:
-    """Slices of ``count`` rows that are small enough for the processor's cache."""
-    for start in range(0, count, STEPS_PER_PIECE):
-        yield slice(start, start + STEPS_PER_PIECE)
-
-
-def entropy_bonus(
-    policy: Policy, outputs: Tensor, steps: Steps, coef: float, episodes: float
-) -> Tensor:
+def entropy_bonus(policy: Policy, outputs: Tensor, steps: Steps, coef: float) -> Tensor:
     """β (1/N) Σₙ Σₜ H(π(·|s)): subtracted from the loss, it rewards staying random."""
-    if coef == 0:
-        return torch.zeros(())
-    return coef * (steps.shares * policy.head.entropy(outputs)).sum() / episodes
+    return coef * (steps.shares * policy.head.entropy(outputs)).sum() / steps.episodes

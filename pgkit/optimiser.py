@@ -1,13 +1,14 @@
 """Gradient descent that refuses a gradient that is not finite."""
 
 import math
-from collections.abc import Iterable
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from pgkit.errors import TrainingError
+from pgkit.settings import Settings
+from pgkit.support.errors import TrainingError, check_choice, positive_number
 
 
 class Optimiser:
@@ -25,7 +26,11 @@ class Optimiser:
         eps: float = 1e-8,
         max_norm: float | None = None,
     ) -> None:
-        self.lr, self.method, self.eps, self.max_norm = lr, method, eps, max_norm
+        check_choice("optimiser", method, ("adam", "sgd"))
+        self.lr, self.eps = positive_number("lr", lr), positive_number("eps", eps)
+        self.method, self.max_norm = method, max_norm
+        if max_norm is not None:
+            positive_number("max_norm", max_norm)
         self.parameters: list[Tensor] = [
             parameter for parameter in module.parameters() if parameter.requires_grad
         ]
@@ -34,14 +39,25 @@ class Optimiser:
         self.counts = [torch.zeros((), dtype=torch.float32) for _ in self.parameters]
         self.last_loss = self.last_norm = math.nan
 
-    def descend(self, losses: Iterable[Tensor]) -> None:
-        """Take one step down the gradient of the sum of these losses."""
+    @classmethod
+    def from_settings(cls, policy: nn.Module, settings: Settings) -> Self:
+        """The policy's optimiser."""
+        s = settings
+        return cls(policy, s.lr, s.optimiser, s.adam_eps, s.max_grad_norm)
+
+    def zero_grad(self) -> None:
+        """Forget the last gradient."""
         for parameter in self.parameters:
             parameter.grad = None
         self.last_loss = 0.0
-        for loss in losses:
-            loss.backward()  # type: ignore[no-untyped-call]
-            self.last_loss += loss.item()
+
+    def backward(self, loss: Tensor) -> None:
+        """Add this loss's gradient to those so far."""
+        loss.backward()  # type: ignore[no-untyped-call]
+        self.last_loss += loss.item()
+
+    def step(self) -> None:
+        """Take one step down the gradient."""
         with torch.no_grad():
             self._step(self._gradients())
 

@@ -4,10 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pgkit.loss import Steps, check_shapes, entropy_bonus, pieces
+from pgkit.loss import Steps, entropy_bonus
 from pgkit.network import Policy
 from pgkit.optimiser import Optimiser
 from pgkit.settings import Settings
+from pgkit.speed.pieces import STEPS_PER_PIECE, in_pieces
+from pgkit.support.errors import real_number
+from pgkit.support.loss_checks import check_loss_inputs
 
 
 def clipped_loss(
@@ -18,10 +21,11 @@ def clipped_loss(
     episodes: float = 1,
 ) -> Tensor:
     """−(1/N) Σₙ Σₜ min(ρ Ψ, clip(ρ, 1 − ε, 1 + ε) Ψ), where ρ = π / π_old."""
-    check_shapes(log_probs, old_log_probs, weights)
+    check_loss_inputs(log_probs, old_log_probs, weights, episodes=episodes)
     ratios, weights = (log_probs - old_log_probs.detach()).exp(), weights.detach()
     gains = ratios * weights
     if clip is not None:
+        clip = real_number("clip", clip, 0)
         gains = torch.minimum(gains, ratios.clamp(1 - clip, 1 + clip) * weights)
     return -gains.sum() / episodes
 
@@ -34,22 +38,23 @@ def ppo_steps(
     rng: np.random.Generator,
 ) -> None:
     """Go over the batch ``epochs`` times, with a gradient step for each minibatch."""
-    count = len(steps.weights)
-    with torch.no_grad():
-        outputs = torch.cat([policy(steps.observations[p]) for p in pieces(count)])
-        old_log_probs = policy.head.log_prob(outputs, steps.actions)
+    outputs = in_pieces(policy, steps.observations)
+    old_log_probs = policy.head.log_prob(outputs, steps.actions).detach()
+    count, clip, coef = len(steps.weights), settings.clip, settings.entropy_coef
     minibatches = min(settings.minibatches, count)
-    episodes = settings.episodes_per_update / minibatches
-
-    def loss(rows: Tensor) -> Tensor:
-        some, old = steps.select(rows), old_log_probs[rows]
-        outputs = policy(some.observations)
-        log_probs = policy.head.log_prob(outputs, some.actions)
-        bonus = entropy_bonus(policy, outputs, some, settings.entropy_coef, episodes)
-        return (
-            clipped_loss(log_probs, old, some.weights, settings.clip, episodes) - bonus
-        )
+    # A minibatch holds its share of the steps, so it stands for that share of N.
+    steps = steps._replace(episodes=steps.episodes / minibatches)
 
     for _ in range(settings.epochs):
-        for rows in torch.from_numpy(rng.permutation(count)).tensor_split(minibatches):
-            optimiser.descend(loss(rows[piece]) for piece in pieces(len(rows)))
+        shuffled = torch.from_numpy(rng.permutation(count))
+        for minibatch in shuffled.tensor_split(minibatches):
+            optimiser.zero_grad()
+            for rows in torch.split(minibatch, STEPS_PER_PIECE):
+                piece, old = steps.select(rows), old_log_probs[rows]
+                outputs = policy(piece.observations)
+                new = policy.head.log_prob(outputs, piece.actions)
+                loss = clipped_loss(new, old, piece.weights, clip, steps.episodes)
+                if coef:
+                    loss = loss - entropy_bonus(policy, outputs, piece, coef)
+                optimiser.backward(loss)
+            optimiser.step()

@@ -1,20 +1,20 @@
 """Every setting of a training run, with its default and its allowed range."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
-import numpy as np
-
-from pgkit.errors import check_choice, positive_number, real_number, whole_number
 from pgkit.estimator import Estimator
+from pgkit.support.setting_checks import check_names, check_settings
+from pgkit.support.signatures import chosen_default
 
-MAX_EPISODES_PER_UPDATE = 100_000
+# A critic looks past time limits, where undiscounted values can be infinite.
+GAMMA_WITH_A_CRITIC = 0.99
 
 
 @dataclass
-class Settings(Estimator):
-    """What ``train`` and ``compare`` accept, beside the settings of ``Estimator``.
+class Settings:
+    """What ``train`` and ``compare`` accept. The first six make the ``estimator``.
 
     Attributes:
         updates: How many batches to collect and learn from.
@@ -48,6 +48,13 @@ class Settings(Estimator):
         evaluate_episodes: How many greedy episodes each time.
     """
 
+    advantage: str | Callable[..., Any] = Estimator.advantage
+    gamma: float = Estimator.gamma
+    lam: float = Estimator.lam
+    gamma_t: bool = Estimator.gamma_t
+    standardise: bool = Estimator.standardise
+    average: str = Estimator.average
+
     updates: int = 60
     episodes_per_update: int = 32
     stop_at: float | None = None
@@ -77,35 +84,25 @@ class Settings(Estimator):
     evaluate_episodes: int = 5
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check(whole_number, ["updates", "critic_steps"], 0)
-        self._check(whole_number, ["epochs", "minibatches"], 1)
-        batch_sizes = ["episodes_per_update", "evaluate_episodes"]
-        self._check(whole_number, batch_sizes, 1, MAX_EPISODES_PER_UPDATE)
-        self._check(positive_number, ["lr", "critic_lr", "adam_eps", "initial_std"])
-        self._check(real_number, ["entropy_coef"], 0)
-        self._check(whole_number, self._given("max_episode_steps", "evaluate_every"), 1)
-        self._check(positive_number, self._given("clip", "max_grad_norm"))
-        self._check(real_number, self._given("stop_at"))
-        self.check_batch_size(self.episodes_per_update)
-        check_choice("activation", self.activation, ("tanh", "relu"))
-        check_choice("init", self.init, ("near_uniform", "torch", "normal"))
-        check_choice("optimiser", self.optimiser, ("adam", "sgd"))
+        # These follow the advantage, so a new advantage must work them out again.
+        self.left_out = [n for n in ("gamma", "lam") if getattr(self, n) is None]
+        if self.gamma is None and self.has_critic:
+            function = self.estimator.function
+            self.gamma = chosen_default(function, "gamma", GAMMA_WITH_A_CRITIC)
+        estimator = self.estimator
+        for field in fields(estimator):  # with its defaults filled in
+            setattr(self, field.name, getattr(estimator, field.name))
+        check_settings(self)
 
-        self._check(_widths, ["hidden", "critic_hidden"])
-        is_module = hasattr(self.network, "state_dict") and not isinstance(
-            self.network, type
-        )
-        if is_module or not (self.network is None or callable(self.network)):
-            raise ValueError(
-                "network must be a function that makes a new module for each run, "
-                "such as network=lambda inputs, outputs: nn.Linear(inputs, outputs)."
-            )
+    @property
+    def estimator(self) -> Estimator:
+        """The settings that turn a batch into weights."""
+        return Estimator(*(getattr(self, field.name) for field in fields(Estimator)))
 
     @property
     def has_critic(self) -> bool:
         """Whether the advantage needs a learned V or Q."""
-        return self.needs("values") or self.needs("q_values")
+        return self.estimator.needs_critic
 
     @property
     def reuses_batches(self) -> bool:
@@ -113,20 +110,15 @@ class Settings(Estimator):
         return self.epochs * self.minibatches > 1
 
     @property
-    def usual_gamma(self) -> float:
-        """The discount when none is given."""
-        # A critic looks past time limits, where undiscounted values can be infinite.
-        return 0.99 if self.has_critic else 1.0
+    def keywords(self) -> dict[str, Any]:
+        """Every setting by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def _given(self, *names: str) -> list[str]:
-        return [name for name in names if getattr(self, name) is not None]
-
-    def _check(self, check: Callable[..., Any], names: list[str], *span: int) -> None:
-        for name in names:
-            setattr(self, name, check(name, getattr(self, name), *span))
-
-
-def _widths(what: str, widths: Any) -> tuple[int, ...]:
-    """Layer widths as a tuple. A lone number means one layer."""
-    widths = widths if np.iterable(widths) else [widths]
-    return tuple(whole_number(f"Each width in {what}", width, 1) for width in widths)
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """These settings, as they would be had they been made with ``changes``."""
+        check_names(Settings, changes)
+        kept = [name for name in self.left_out if name not in changes]
+        unsettled = dict.fromkeys(kept if "advantage" in changes else [])
+        new = type(self)(**{**self.keywords, **unsettled, **changes})
+        new.left_out = sorted({*new.left_out, *kept})
+        return new

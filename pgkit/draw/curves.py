@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from pgkit.draw.style import COLOURS, STYLE
-from pgkit.runs.stats import interval
+from pgkit.support.stats import interval
 
 Curve = tuple[NDArray[Any], NDArray[Any]]
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from pgkit.errors import check_choice
+from pgkit.support.errors import check_choice
 
 LINK = 1.0  # the length of the upper arm, and of the forearm
 MAX_TURN = 0.25  # radians in one step

@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pgkit.errors import real_number
+from pgkit.support.errors import real_number
 
 Observation = NDArray[np.float32]
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pgkit.advantages import Array
-from pgkit.errors import whole_number
 from pgkit.estimator import Estimator
 from pgkit.exact.batches import MAX_STEPS, Episodes
 from pgkit.exact.mdp import TabularMDP
+from pgkit.support.errors import whole_number
+from pgkit.support.setting_checks import check_batch_size, check_names
 
 MAX_EPISODES = 1000
 
@@ -148,7 +149,8 @@ def _prepare(
     values: ArrayLike | None,
     settings: dict[str, Any],
 ) -> tuple[Episodes, int]:
-    estimator = Estimator.from_keywords({"advantage": advantage, **settings})
+    check_names(Estimator, settings)
+    estimator = Estimator(advantage, **settings)
     size = whole_number("episodes_per_update", size, 1, MAX_EPISODES)
-    estimator.check_batch_size(size)
+    check_batch_size(estimator, size)
     return Episodes(mdp, logits, estimator, values), size

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pgkit.advantages import Array
-from pgkit.errors import real_number, whole_number
 from pgkit.exact.trajectories import Trajectory, count_by_length, list_trajectories
+from pgkit.support.errors import real_number, whole_number
 
 MAX_HORIZON = 10_000
 

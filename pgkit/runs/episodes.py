@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgkit.buffer import Batch
-from pgkit.environments import environments
-from pgkit.errors import true_or_false, whole_number
-from pgkit.limits import check_memory, episodes_side_by_side
 from pgkit.network import Policy
-from pgkit.rollout import collect
-from pgkit.seeding import isolated, stream
-from pgkit.task import EnvSource, Task
+from pgkit.playing.arena import Arena
+from pgkit.playing.limits import check_memory, episodes_side_by_side
+from pgkit.playing.lockstep import Team
+from pgkit.playing.task import EnvSource, Task
+from pgkit.support.errors import true_or_false, whole_number
+from pgkit.support.seeding import isolated, stream
 
 MAX_EPISODES = 10_000_000
 
@@ -76,7 +76,7 @@ def _batches(
     policy: Policy, task: Task, episodes: int, count: int, greedy: bool, seed: int
 ) -> Iterator[Batch]:
     seed, greedy = whole_number("seed", seed, 0), true_or_false("greedy", greedy)
-    with closing(environments(task, episodes, training=False)) as envs:
+    with closing(Arena(task)) as arena:
         for index in range(count):
             rngs = {"the evaluation": stream(seed, "evaluation", index)}
-            yield from collect([policy], envs, rngs, greedy)
+            yield from arena.play(Team([policy], rngs, episodes, greedy))[0]

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import partial
 
-from pgkit.environments import Environments, environments
-from pgkit.learner import Learner
-from pgkit.limits import MAX_RUNS, episodes_side_by_side
-from pgkit.rollout import collect
-from pgkit.task import Task
+from pgkit.buffer import Batch
+from pgkit.playing.arena import Arena
+from pgkit.playing.limits import MAX_RUNS, episodes_side_by_side
+from pgkit.playing.lockstep import Team
+from pgkit.playing.task import Task
+from pgkit.runs.learner import Learner
 from pgkit.trainer import train_together
 
 Tasks = dict[int | None, Task]  # by max_episode_steps
@@ -37,15 +39,9 @@ def lockstep_groups(
 
 def rounds(group: Sequence[Learner], tasks: Tasks) -> Generator[None, None, None]:
     """Train a group to its end, yielding whenever each run has made one more update."""
-    settings = group[0].settings
-    task = tasks[settings.max_episode_steps]
-    envs = environments(task, settings.episodes_per_update, training=True)
-    test_envs = environments(task, settings.evaluate_episodes, training=False)
-    with closing(envs), closing(test_envs):
-        _evaluate_greedily(group, test_envs)
-        for _ in train_together(group, envs):
-            _evaluate_greedily(group, test_envs)
-            yield
+    with closing(Arena(tasks[group[0].settings.max_episode_steps])) as arena:
+        yield from train_together(group, partial(_play, arena, group))
+        _play(arena, group, [])  # for the evaluations after the last update
 
 
 def has_work(learner: Learner) -> bool:
@@ -58,9 +54,19 @@ def _evaluation_due(learner: Learner) -> bool:
     return every is not None and done % every == 0 and done not in learner.evaluations
 
 
-def _evaluate_greedily(group: Sequence[Learner], envs: Environments) -> None:
-    if due := [learner for learner in group if _evaluation_due(learner)]:
-        rngs = {learner: learner.stream("greedy") for learner in due}
-        batches = collect([learner.policy for learner in due], envs, rngs, greedy=True)
-        for learner, batch in zip(due, batches, strict=True):
-            learner.evaluations[len(learner.history)] = float(batch.returns.mean())
+def _play(arena: Arena, group: Sequence[Learner], active: list[Learner]) -> list[Batch]:
+    """A batch for each active run. Greedy episodes that are due share its steps."""
+    due = [learner for learner in group if _evaluation_due(learner)]
+    s = group[0].settings
+    greedy, batches = arena.play(
+        _team(due, "greedy", s.evaluate_episodes, greedy=True),
+        _team(active, "episodes", s.episodes_per_update, training=True),
+    )
+    for learner, batch in zip(due, greedy, strict=True):
+        learner.evaluations[len(learner.history)] = float(batch.returns.mean())
+    return batches
+
+
+def _team(learners: list[Learner], purpose: str, episodes: int, **how: bool) -> Team:
+    rngs = {learner: learner.stream(purpose) for learner in learners}
+    return Team([learner.policy for learner in learners], rngs, episodes, **how)

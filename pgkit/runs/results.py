@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pgkit.diagnostics import MEASURES
-from pgkit.errors import check_choice
-from pgkit.files import FilePath
-from pgkit.learner import Learner
+from pgkit.playing.task import EnvSource
 from pgkit.runs import storage, tables
+from pgkit.runs.diagnostics import MEASURES
+from pgkit.runs.learner import Learner
 from pgkit.runs.schedule import finish
 from pgkit.settings import Settings
-from pgkit.task import EnvSource
+from pgkit.support.errors import check_choice
+from pgkit.support.files import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

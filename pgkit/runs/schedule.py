@@ -9,12 +9,12 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from pgkit.errors import true_or_false, whole_number
-from pgkit.learner import Learner
-from pgkit.limits import check_memory
+from pgkit.playing.limits import check_memory
+from pgkit.playing.task import EnvSource, Task
 from pgkit.runs.groups import Tasks, lockstep_groups, rounds
-from pgkit.seeding import isolated
-from pgkit.task import EnvSource, Task
+from pgkit.runs.learner import Learner
+from pgkit.support.errors import true_or_false, whole_number
+from pgkit.support.seeding import isolated
 
 STOPPED = "Stopped early. Every finished update is kept; .resume() makes the rest."
 CHECKPOINT_SECONDS = 2.0

@@ -16,12 +16,13 @@ from typing import Any
 import numpy as np
 from gymnasium.wrappers.utils import RunningMeanStd
 
-from pgkit.diagnostics import MEASURES
-from pgkit.files import FilePath, atomic_write
-from pgkit.learner import Learner, Record
+from pgkit.playing.task import EnvSource
+from pgkit.runs.diagnostics import MEASURES
+from pgkit.runs.learner import Learner, Record
 from pgkit.runs.saved_spaces import space_from_data, space_to_data
 from pgkit.settings import Settings
-from pgkit.task import EnvSource
+from pgkit.support.files import FilePath, atomic_write
+from pgkit.support.setting_checks import check_names
 
 FORMAT_VERSION = 1
 
@@ -35,6 +36,7 @@ def write(
     for i, (learner, run) in enumerate(zip(learners, header["runs"], strict=True)):
         history = learner.history
         run["evaluations"] = list(learner.evaluations.items())
+        run["left_out"] = learner.settings.left_out
         run["normalisers"] = [
             [rms.mean.tolist(), rms.var.tolist(), rms.count, str(rms.mean.dtype)]
             for rms in learner.policy.normalisers
@@ -128,7 +130,9 @@ def _describe(learners: Sequence[Learner], env: EnvSource | None) -> dict[str, A
     for learner in learners:
         settings = learner.settings.keywords
         if callable(settings["advantage"]):
-            settings["advantage"] = {"parameters": list(learner.settings.parameters)}
+            settings["advantage"] = {
+                "parameters": learner.settings.estimator.parameters
+            }
         settings["network"] = settings["network"] and "own"
         runs.append(
             {"variant": learner.variant, "seed": learner.seed, "settings": settings}
@@ -176,7 +180,10 @@ def _settings(run: dict[str, Any], functions: dict[str, Any]) -> Settings:
     if isinstance(settings["advantage"], dict):
         parameters = settings["advantage"]["parameters"]
         settings["advantage"] = given("advantage") or _absent_advantage(parameters)
-    return Settings.from_keywords(settings)
+    check_names(Settings, settings)
+    made = Settings(**settings)
+    made.left_out = run.get("left_out", [])  # 0.1.0 did not say, so its γ stays
+    return made
 
 
 def _absent_advantage(parameters: list[str]) -> Callable[..., Any]:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pgkit.diagnostics import MEASURES
-from pgkit.files import FilePath, atomic_write, spreadsheet_text
-from pgkit.learner import Learner
-from pgkit.runs.stats import interval
+from pgkit.runs.diagnostics import MEASURES
+from pgkit.runs.learner import Learner
+from pgkit.support.files import FilePath, atomic_write, spreadsheet_text
+from pgkit.support.stats import interval
 
 
 class Table(list[dict[str, Any]]):

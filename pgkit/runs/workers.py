@@ -15,9 +15,9 @@ from contextlib import closing, contextmanager
 
 import joblib
 
-from pgkit.learner import RECENT_EPISODES, Learner
 from pgkit.runs.groups import Tasks, has_work, lockstep_groups, rounds
-from pgkit.seeding import isolated
+from pgkit.runs.learner import RECENT_EPISODES, Learner
+from pgkit.support.seeding import isolated
 
 SHIFT_SECONDS = 2.0
 

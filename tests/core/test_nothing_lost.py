@@ -173,8 +173,8 @@ def test_a_killed_process_continues_from_its_checkpoint(tmp_path, same):
         process.kill()
     done, calls = pgkit.load(path).updates, []
     with pytest.MonkeyPatch.context() as patch:
-        update = pgkit.trainer.update
-        patch.setattr(pgkit.trainer, "update", lambda *a: calls.append(update(*a)))
+        agent, update = pgkit.trainer.Agent, pgkit.trainer.Agent.update
+        patch.setattr(agent, "update", lambda *a: calls.append(update(*a)))
         run = pgkit.train(CARTPOLE, updates=done + 3, checkpoint=path)
     assert done >= 1 and len(calls) == 3
     same(run, pgkit.train(CARTPOLE, updates=done + 3))

@@ -5,7 +5,7 @@ from gymnasium import spaces
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 
 import pgkit
-from pgkit.observations import encode
+from pgkit.playing.observations import encode
 
 OBSERVATIONS = {
     "scalar": lambda: Box(-1, 1, ()),

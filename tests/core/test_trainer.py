@@ -11,9 +11,9 @@ from torch import nn
 import pgkit
 from pgkit import exact
 from pgkit.buffer import EpisodeBuffer
-from pgkit.lockstep import stacked
 from pgkit.optimiser import Optimiser
-from pgkit.tanh import Tanh
+from pgkit.playing.lockstep import stacked
+from pgkit.speed.tanh import Tanh
 
 CARTPOLE = "CartPole-v1"
 PPO = {"advantage": "gae", "epochs": 2, "minibatches": 2, "critic_steps": 3}
@@ -162,7 +162,10 @@ def test_the_optimiser_is_torchs_adam():
     optimiser = Optimiser(ours, lr=0.1, eps=1e-2, max_norm=0.5)
     adam = torch.optim.Adam(theirs.parameters(), lr=0.1, eps=1e-2)
     for x in torch.linspace(-2, 2, 15).reshape(5, 3):
-        optimiser.descend(term for term in [ours(x)[0] ** 2, ours(x)[1]])
+        optimiser.zero_grad()
+        optimiser.backward(ours(x)[0] ** 2)
+        optimiser.backward(ours(x)[1])
+        optimiser.step()
         adam.zero_grad()
         (theirs(x)[0] ** 2 + theirs(x)[1]).backward()
         nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)

@@ -25,7 +25,7 @@ from sphinx.util import logging
 import pgkit
 from pgbook.chapters import ChapterError, place, runnable_cells
 from pgkit.draw.sliders import STATIC_SWITCH
-from pgkit.files import atomic_write
+from pgkit.support.files import atomic_write
 
 LONGEST_CHAPTER = "experiments"  # it starts first, so that the others run beside it
 EXTENSIONS = Path(__file__).parents[1]  # where a kernel finds unseen.py

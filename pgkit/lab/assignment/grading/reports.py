@@ -9,11 +9,11 @@ from typing import Any
 
 import jinja2
 
-from pgkit.files import spreadsheet_text
 from pgkit.lab.assignment.grading.gradebook import Gradebook, Row
 from pgkit.lab.assignment.grading.store import Store
 from pgkit.lab.assignment.handout import file_name
 from pgkit.lab.exercise import Exercise
+from pgkit.support.files import spreadsheet_text
 
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("pgkit.lab.assignment.grading"),

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pgkit.files import atomic_write
 from pgkit.lab.assignment.grading.marking import Marks
 from pgkit.lab.judging import Verdict
+from pgkit.support.files import atomic_write
 
 PROGRESS_VERSION = 1
 

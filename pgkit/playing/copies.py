@@ -1,21 +1,19 @@
 """Copies of any environment, stepped one by one, with checks on what they return."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from pgkit.errors import TrainingError
-from pgkit.network import Policy
-from pgkit.observations import Features, encode
-from pgkit.seeding import Generators
-from pgkit.task import OLD_GYM, Task, wrappers
+from pgkit.playing.limits import check_progress
+from pgkit.playing.observations import Features, encode
+from pgkit.playing.seats import Flags, Outcome, Seat
+from pgkit.playing.task import OLD_GYM, Task, wrappers
+from pgkit.support.errors import TrainingError
 
 Env = gym.Env[Any, Any]
-Flags = NDArray[np.bool_]
-Outcome = tuple[Features, NDArray[Any], Flags, Flags]
 
 VALUES_RETURNED = {"reset": 2, "step": 5}
 
@@ -23,25 +21,29 @@ VALUES_RETURNED = {"reset": 2, "step": 5}
 class Copies:
     """Ordinary environments. Unlike a ``SyncVectorEnv``, ended ones cost nothing."""
 
-    def __init__(self, task: Task, episodes: int, training: bool) -> None:
-        self.task, self.episodes, self.training = task, episodes, training
+    def __init__(
+        self, task: Task, for_env: Callable[[NDArray[Any]], list[Any]]
+    ) -> None:
+        self.task, self.for_env = task, for_env
+        self.seats: Sequence[Seat] = ()
         # Each run keeps its own, since a wrapper may remember earlier episodes.
-        self.owned: dict[Policy, list[Env]] = {}
+        self.owned: dict[Hashable, list[Env]] = {}
 
-    def reset(self, policies: Sequence[Policy], runs: Generators) -> Features:
-        """Start new episodes, each run's from its own generator."""
-        self.runs, self.head, self.steps = list(runs), policies[0].head, 0
-        self.envs = [env for policy in policies for env in self._copies_for(policy)]
-        draws = [rng.integers(2**31, size=self.episodes) for rng in runs.values()]
+    def reset(self) -> Features:
+        """Start an episode in each row of each seat."""
+        self.steps, self.largest = 0, max(seat.episodes for seat in self.seats)
+        self.envs = [env for seat in self.seats for env in self._copies_for(seat)]
+        draws = [seat.rng.integers(2**31, size=seat.episodes) for seat in self.seats]
         rows, seeds = list(range(len(self.envs))), np.hstack(draws).tolist()
         results = self._call("reset", _reset, rows, seeds)
         return self._encode([observation for observation, _ in results], rows)
 
     def step(self, actions: NDArray[Any], running: Flags) -> Outcome:
         """Step the copies whose episodes are still running."""
+        check_progress(self.task, self.largest, self.steps)
         self.steps += 1
         live = running.nonzero()[0]
-        rows, moves = live.tolist(), self.head.for_env(actions[live])
+        rows, moves = live.tolist(), self.for_env(actions[live])
         results = self._call("step", lambda env, move: env.step(move), rows, moves)
         seen, paid, ended, cut_short, _ = zip(*results, strict=True)
 
@@ -61,18 +63,19 @@ class Copies:
             for env in copies:
                 env.close()
 
-    def _copies_for(self, policy: Policy) -> list[Env]:
-        if policy not in self.owned:
-            self.owned[policy] = [self.task.make() for _ in range(self.episodes)]
+    def _copies_for(self, seat: Seat) -> list[Env]:
+        key = seat.owner, seat.episodes, seat.training
+        if key not in self.owned:
+            self.owned[key] = [self.task.make() for _ in range(seat.episodes)]
             cores = [id(env.unwrapped) for envs in self.owned.values() for env in envs]
             if len(set(cores)) < len(cores):
                 raise ValueError(
                     "The function returned the same environment twice. Episodes are "
                     "played side by side, so it must make a new one at each call."
                 )
-            for env in self.owned[policy]:
-                _share_normalisers(env, policy, self.training)
-        return self.owned[policy]
+            for env in self.owned[key]:
+                _share_normalisers(env, seat)
+        return self.owned[key]
 
     def _call(
         self, name: str, method: Callable[..., Any], rows: list[int], inputs: list[Any]
@@ -128,9 +131,10 @@ class Copies:
             )
 
     def _where(self, row: int) -> str:
-        run, episode = divmod(row, self.episodes)
+        rows = [(s.owner, n) for s in self.seats for n in range(s.episodes)]
+        owner, episode = rows[row]
         moment = f"step {self.steps}" if self.steps else "the reset"
-        return f"at {moment} of episode {episode + 1} of {self.runs[run]}"
+        return f"at {moment} of episode {episode + 1} of {owner}"
 
 
 def _reset(env: Env, seed: int) -> Any:
@@ -148,10 +152,10 @@ def _number(reward: Any) -> float:
     return float(reward.item() if isinstance(reward, np.ndarray) else reward)
 
 
-def _share_normalisers(env: Env, policy: Policy, training: bool) -> None:
+def _share_normalisers(env: Env, seat: Seat) -> None:
     """Make ``NormalizeObservation`` use the statistics that the policy learned with."""
     for index, wrapper in enumerate(wrappers(env, gym.wrappers.NormalizeObservation)):
-        if index == len(policy.normalisers):
-            policy.normalisers.append(wrapper.obs_rms)
-        wrapper.obs_rms = policy.normalisers[index]
-        wrapper.update_running_mean = training and wrapper.update_running_mean
+        if index == len(seat.normalisers):
+            seat.normalisers.append(wrapper.obs_rms)
+        wrapper.obs_rms = seat.normalisers[index]
+        wrapper.update_running_mean = seat.training and wrapper.update_running_mean

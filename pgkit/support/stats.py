@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pgkit.errors import real_number
+from pgkit.support.errors import real_number
 
 
 class Interval(NamedTuple):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pgkit
-from pgkit.errors import TrainingError
-from pgkit.files import atomic_write
 from pgkit.lab.assignment.commands import add_commands
+from pgkit.support.errors import TrainingError
+from pgkit.support.files import atomic_write
 
 INTERRUPTED = 130  # the usual exit status after Ctrl-C
 SETTINGS_HELP = (

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from pgkit.observations import feature_count
+from pgkit.playing.observations import feature_count
 
 EnvSource = str | Callable[[], gym.Env[Any, Any]]
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pgkit.errors import check_choice, whole_number
-from pgkit.files import FilePath
-from pgkit.learner import Learner
-from pgkit.limits import MAX_RUNS, check_study_memory
-from pgkit.recipes import RECIPES
+from pgkit.playing.limits import MAX_RUNS, check_study_memory
+from pgkit.playing.task import EnvSource, Task
+from pgkit.runs.learner import Learner
+from pgkit.runs.recipes import RECIPES
 from pgkit.runs.results import Run, Study
-from pgkit.seeding import isolated
 from pgkit.settings import Settings
-from pgkit.task import EnvSource, Task
+from pgkit.support.errors import check_choice, whole_number
+from pgkit.support.files import FilePath
+from pgkit.support.seeding import isolated
 
 
 def train(

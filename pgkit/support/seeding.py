@@ -40,6 +40,14 @@ def seed_globals(rng: np.random.Generator) -> None:
 
 
 @contextmanager
+def seeded(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global generators for a while, such as while weights are drawn."""
+    with isolated():
+        seed_globals(rng)
+        yield
+
+
+@contextmanager
 def isolated() -> Iterator[None]:
     """Work on one thread, then put back the global generators and thread count."""
     python_state, numpy_state = random.getstate(), np.random.get_state()

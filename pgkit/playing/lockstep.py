@@ -6,14 +6,64 @@ has the cheapest calls. It also multiplies each run's matrices on their own, so
 a run's numbers are the same, bit for bit, whatever stands beside it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from pgkit.network import Policy
-from pgkit.observations import Features
+from pgkit.playing.observations import Features
+from pgkit.playing.seats import Flags
+from pgkit.support.seeding import Generators
+
+STEPS_PER_DRAW = 50
+
+
+class Team(NamedTuple):
+    """Policies of one shape, each of which is to play ``episodes`` episodes."""
+
+    policies: Sequence[Policy]
+    rngs: Generators  # one for each policy, under the name that errors give it
+    episodes: int
+    greedy: bool = False
+    training: bool = False  # whether wrappers that keep statistics go on learning
+
+
+class Lockstep:
+    """Acts for every policy of some teams at once, with one row for each episode."""
+
+    def __init__(self, teams: Sequence[Team]) -> None:
+        self.batch_sizes = [team.episodes for team in teams for _ in team.policies]
+        self.actors, start = [], 0
+        for team in teams:
+            stop = start + len(team.policies) * team.episodes
+            self.actors.append((_actor(team), slice(start, stop)))
+            start = stop
+
+    def act(self, observations: Features, running: Flags) -> NDArray[Any]:
+        """An action for each row. Those of ended episodes mean nothing."""
+        if len(self.actors) == 1:
+            return self.actors[0][0](observations)
+        return np.concatenate([act(observations[rows]) for act, rows in self.actors])
+
+
+def _actor(team: Team) -> Callable[[Features], NDArray[Any]]:
+    forward, head = stacked(team.policies, team.episodes), team.policies[0].head
+    if team.greedy:
+        return lambda features: head.choose(forward(features))
+    noise = _noise(team)
+    return lambda features: head.choose(forward(features) + next(noise))
+
+
+def _noise(team: Team) -> Iterator[NDArray[Any]]:
+    """Each step's sampling noise, drawn many steps at a time because calls are slow."""
+    shape = (STEPS_PER_DRAW, team.episodes)
+    while True:
+        pairs = zip(team.policies, team.rngs.values(), strict=True)
+        yield from np.hstack([policy.head.noise(rng, shape) for policy, rng in pairs])
 
 
 def stacked(

@@ -1,10 +1,14 @@
 """Limits that turn an endless wait, or a crash for lack of memory, into an error."""
 
-from pgkit.errors import TrainingError
-from pgkit.task import Task
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pgkit.playing.task import Task
+from pgkit.support.errors import TrainingError
 
 MAX_STEPS_WITHOUT_LIMIT = 10_000
 MAX_BATCH_BYTES = 4 * 10**9
+MAX_WEIGHTS = 20_000_000
 MAX_RUNS = 10_000
 MAX_STUDY_BYTES = 4 * 10**9
 
@@ -26,6 +30,16 @@ def check_memory(task: Task, episodes: int, steps: int) -> None:
             f"{episodes:,} episodes of {steps:,} steps need about {needed / 1e9:,.1f} "
             f"GB of memory, and the limit for one batch is {MAX_BATCH_BYTES / 1e9:g} "
             "GB. Lower episodes_per_update or max_episode_steps."
+        )
+
+
+def check_network_size(sizes: Sequence[int]) -> None:
+    """Refuse layers of these sizes, if they would not fit in memory."""
+    weights = sum(a * b for a, b in pairwise(sizes))
+    if weights > MAX_WEIGHTS:
+        raise ValueError(
+            f"A network with layers {list(sizes)} has {weights:,} weights, too many "
+            f"for memory: the limit is {MAX_WEIGHTS:,}. Make hidden smaller."
         )
 
 

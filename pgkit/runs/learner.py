@@ -1,4 +1,4 @@
-"""Everything that one run carries from update to update."""
+"""The lesson's ``Agent``, wrapped in seeding, diagnostics and rollback."""
 
 import copy
 from collections.abc import Iterator
@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pgkit.buffer import Batch
-from pgkit.critic import Critic, ValueNetwork
-from pgkit.errors import TrainingError, whole_number
+from pgkit.critic import ValueNetwork
 from pgkit.network import Policy
-from pgkit.optimiser import Optimiser
-from pgkit.seeding import isolated, seed_globals, stream
+from pgkit.playing.limits import check_network_size
+from pgkit.runs.diagnostics import UpdateMeter
 from pgkit.settings import Settings
+from pgkit.support.errors import TrainingError, whole_number
+from pgkit.support.seeding import seeded, stream
+from pgkit.trainer import Agent
 
 RECENT_EPISODES = 20
 # Settings that are used once, when the networks are made.
@@ -32,8 +34,10 @@ class Record(NamedTuple):
     measures: dict[str, float]
 
 
-class Learner:
-    """One run's policy, critic, optimiser and history."""
+class Learner(Agent):
+    """An agent whose updates are repeatable, measured, and never left half made."""
+
+    history: list[Record]
 
     def __init__(
         self,
@@ -43,23 +47,15 @@ class Learner:
         seed: int,
         variant: str = "",
     ) -> None:
-        self.settings, self.seed, self.variant = settings, seed, variant
-        self.history: list[Record] = []
+        self.seed, self.variant = seed, variant
         self.evaluations: dict[int, float] = {}  # mean greedy return, by update
         self.failure: TrainingError | None = None
-        self.policy = Policy(observation_space, action_space, settings, seed)
-        self.optimiser = Optimiser(
-            self.policy,
-            settings.lr,
-            settings.optimiser,
-            settings.adam_eps,
-            settings.max_grad_norm,
-        )
-        self.critic: Critic | None = None
+        self._meter: UpdateMeter | None = None
+        policy = Policy(observation_space, action_space, settings, seed)
         if settings.has_critic:
-            with isolated():
-                seed_globals(stream(seed, "weights", 1))
-                self.critic = Critic(self.policy, settings)
+            check_network_size([policy.inputs, *settings.critic_hidden, 1])
+        with seeded(stream(seed, "weights", 1)):  # the critic's
+            super().__init__(policy, settings)
 
     def __str__(self) -> str:
         variant = f"{self.variant!r}, " if self.variant else ""
@@ -69,9 +65,21 @@ class Learner:
         """This run's generator for one purpose in the coming update."""
         return stream(self.seed, purpose, len(self.history))
 
-    def record(self, batch: Batch, measures: dict[str, float]) -> None:
-        """Finish an update by adding it to the history."""
-        self.history.append(Record(batch.returns, batch.lengths, measures))
+    def update(self, batch: Batch) -> None:
+        """Make the lesson's update, with this update's own generators."""
+        if self.settings.reuses_batches:
+            self.rng = self.stream("learning")
+        if self.critic:
+            self.critic.rng = self.stream("critic")
+        with self.all_or_nothing():
+            self._meter = UpdateMeter(self, batch)
+            super().update(batch)
+
+    def record(self, batch: Batch) -> None:
+        """Finish an update by adding it to the history, with its measures."""
+        meter, self._meter = self._meter, None
+        assert meter is not None
+        self.history.append(Record(batch.returns, batch.lengths, meter.measure(self)))
 
     @property
     def recent_returns(self) -> NDArray[np.float64]:
@@ -101,12 +109,10 @@ class Learner:
     def continued(self, updates: int | None, changes: dict[str, Any]) -> "Learner":
         """A copy that plans ``updates`` more updates, with some settings changed."""
         old = self.settings
-        keywords = old.keywords | changes
         if updates is not None:
-            keywords["updates"] = len(self.history) + whole_number(
-                "updates", updates, 0
-            )
-        new = Settings.from_keywords(keywords)
+            more = whole_number("updates", updates, 0)
+            changes = changes | {"updates": len(self.history) + more}
+        new = old.changed(changes)
         for name in BUILT_IN:
             if getattr(old, name) != getattr(new, name):
                 raise ValueError(f"A run cannot change {name}. Train a new one.")

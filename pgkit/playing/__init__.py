@@ -1,0 +1,1 @@
+"""Below the lesson: many environments and networks, played side by side."""

@@ -1,0 +1,1 @@
+"""What any program needs: checks on arguments, seeding, files and statistics."""
