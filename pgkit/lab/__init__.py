@@ -1,5 +1,6 @@
 """Exercises, and the kit that turns them into assignments and grades."""
 
+import os
 import sys
 from typing import Any
 
@@ -29,15 +30,21 @@ __all__ = [
 def check(name: str | Exercise, answer: object, /, **numbers: Any) -> Verdict:
     """Check an answer to an exercise, and say what is wrong with it.
 
-    The result is true if the answer passes. A wrong or missing answer never raises.
-    A notebook shows the result, and in a script it is printed.
+    The verdict is true if the answer passes. A wrong or missing answer never raises.
+    It is shown once, in a notebook or a script, wherever the call is.
     An assignment that gives you your own numbers passes them as keywords.
     """
     exercise = name if isinstance(name, Exercise) else find(name)
     if not isinstance(exercise, Checked):
         raise ValueError(f"{exercise.name} has a written answer, which a person marks.")
     trial = exercise.trial(parameters=numbers)
-    result = trial.judge(trial.run(answer))
-    if not hasattr(sys, "ps1"):  # a notebook or prompt shows the result; a script won't
-        print(result)
-    return result
+    verdict = trial.judge(trial.run(answer))
+    if os.environ.get("NBGRADER_VALIDATING") and not verdict:
+        raise AssertionError(verdict)  # Validate counts any quiet cell as a pass
+    if (ipython := sys.modules.get("IPython")) and ipython.get_ipython():
+        verdict._ipython_display_()
+    # Python's own prompt echoes what is typed at it. Nothing else does.
+    elif not hasattr(sys, "ps1") or sys._getframe(1).f_code.co_name != "<module>":
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(repr(verdict).encode(encoding, "backslashreplace").decode(encoding))
+    return verdict

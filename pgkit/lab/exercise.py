@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Literal
 
 from pgkit.lab.judging import Case, Trial
-from pgkit.lab.source import Code, global_names, module_of
+from pgkit.lab.source import Code, global_names, module_of, standalone
 
 Parameters = Mapping[str, Any]
 
@@ -95,6 +95,11 @@ class Checked(Exercise):
     def variable(self) -> str:
         """The name that holds the learner's answer."""
         return self.answer.__name__
+
+    @property
+    def needs_torch(self) -> bool:
+        parts = filter(None, [self.answer, getattr(self, "probe", None)])
+        return any(re.search(r"(import|from) torch\b", standalone(p)) for p in parts)
 
     @property
     def check_call(self) -> str:

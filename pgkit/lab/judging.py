@@ -1,6 +1,7 @@
 """Judge what an answer did, and say what is wrong with it."""
 
 import html
+import sys
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,17 @@ import numpy as np
 
 from pgkit.lab.observing import Outcome, observe
 from pgkit.lab.source import Code
-from pgkit.lab.watching import matches
+from pgkit.lab.watching import PGKIT, matches
 
 # Loose enough for float32 arithmetic in any order.
 TOLERANCE = 1e-4
+STOCK_VALUES: list[Any] = [0, -1, []]
+# Answers that do nothing: they give an argument back, blanks in its shape, or those.
+IDLE: list[Code] = [
+    lambda *given, i=i, form=form: form(given[i])
+    for i in range(4)
+    for form in (lambda x: x, np.zeros_like, np.ones_like)
+] + [lambda *given, value=value: value for value in STOCK_VALUES]
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +43,14 @@ class Verdict:
         heading = f"{self.exercise}: {verdict.get(self.status, '○ not answered yet')}"
         cause = self.mistake and f"Likely cause: {self.mistake}"
         return "\n".join(filter(None, [heading, self.detail, cause]))
+
+    def _ipython_display_(self) -> None:
+        """Show it, unless this cell just has: `check` shows it on any line."""
+        shell = sys.modules["IPython"].get_ipython()
+        if vars(self).get("_shown_in") != shell.execution_count:
+            vars(self)["_shown_in"] = shell.execution_count
+            forms = {"text/plain": repr(self), "text/html": self._repr_html_()}
+            shell.display_pub.publish(forms)
 
     def _repr_html_(self) -> str:
         colour = {"passed": "#009e73", "wrong": "#d55e00"}.get(self.status, "#888")
@@ -63,6 +79,7 @@ class Trial:
     mistakes: dict[str, Any]
     buggy: Code | None = None
     tolerance: float = TOLERANCE
+    diagnose: bool = True  # run the mistakes, to find one that behaves alike
     forbidden: Mapping[str, Sequence[str]] = field(default_factory=dict)
     offered: frozenset[str] | None = None  # pgkit's names. None: do not watch pgkit
     _seen: dict[tuple[int, int], Outcome] = field(default_factory=dict)
@@ -71,7 +88,7 @@ class Trial:
     def watch(self) -> tuple[str, ...]:
         """Patterns for the dotted names whose calls `observe` is to note."""
         patterns = [name for names in self.forbidden.values() for name in names]
-        return (*patterns, *(() if self.offered is None else ["pgkit.*"]))
+        return (*patterns, *(() if self.offered is None else [PGKIT]))
 
     def run(self, answer: object) -> list[Outcome]:
         return [
@@ -96,14 +113,18 @@ class Trial:
             detail = f"Right on all {count} cases." if count > 1 else ""
             return Verdict(self.exercise, "passed", 1.0, detail)
 
-        case, fault = next((c, f) for c, f in zip(self.cases, faults, strict=True) if f)
-        mistake = fault if fault in self.mistakes else self._diagnose(outcomes)
-        lines = [] if fault == mistake else [fault]
-        if case.shown:
+        index, fault = next((i, fault) for i, fault in enumerate(faults) if fault)
+        named = (message for message in self.mistakes if fault.endswith(message))
+        mistake = next(named, "") or self._diagnose(outcomes)
+        lines = [fault.removesuffix(mistake)]
+        if shown := self.cases[index].shown:
             failed = f"Wrong on {sum(map(bool, faults))} of {len(faults)} cases."
-            lines = [f"{failed} The smallest:", indented(case.shown), *lines]
-        credit = self._credit(faults.count(None))
-        return Verdict(self.exercise, "wrong", credit, "\n".join(lines), mistake)
+            lines = [f"{failed} The smallest:", indented(shown), *lines]
+        if printed := outcomes[index].get("printed"):
+            lines += ["It printed:", indented(printed)]
+        credit, reason = self._credit(faults.count(None), outcomes)
+        detail = "\n".join(filter(None, [*lines, reason]))
+        return Verdict(self.exercise, "wrong", credit, detail, mistake)
 
     def behaves_like(self, answer: object, outcomes: list[Outcome]) -> bool:
         return all(
@@ -112,20 +133,26 @@ class Trial:
             for key in ("value", "error")
         )
 
-    def _credit(self, passed: int) -> float:
-        """The share of cases passed, beyond those that the buggy starter passes."""
-        free = 0
-        if self.buggy:
-            free = sum(
-                not _fault(case, self._known(self.buggy, index))
-                for index, case in enumerate(self.cases)
-            )
-        return max(passed - free, 0) / max(len(self.cases) - free, 1)
+    def _credit(self, passed: int, outcomes: list[Outcome]) -> tuple[float, str]:
+        """The share of cases passed beyond the free ones, and why it is no more."""
+        if not passed:
+            return 0.0, ""
+        values = [outcome["value"] for outcome in outcomes if "value" in outcome]
+        if len({_pattern(value) for value in values}) == 1:
+            return 0.0, "An answer that only ever gives one result earns no marks."
+        idle = [self.buggy, *IDLE] if self.buggy else IDLE
+        free = sum(
+            any(not _fault(case, self._known(answer, index)) for answer in idle)
+            for index, case in enumerate(self.cases)
+        )
+        reason = f"Marks start above {free} right, as that many pass with no work."
+        credit = max(passed - free, 0) / max(len(self.cases) - free, 1)
+        return credit, reason if free else ""
 
     def _diagnose(self, outcomes: list[Outcome]) -> str:
         """The known mistake that does just what this answer does, on every case."""
         for message, wrong in self.mistakes.items():
-            if self.behaves_like(wrong, outcomes):
+            if self.diagnose and self.behaves_like(wrong, outcomes):
                 return message
         return ""
 
@@ -149,6 +176,13 @@ def _fault(case: Case, outcome: Outcome) -> str | None:
             return case.fault(with_arrays(value))
     except Exception:  # an answer can give anything at all
         return f"Your answer gave {show(value)}, which is not the form asked for."
+
+
+def _pattern(value: Any) -> str:
+    """A value as text. One number that is repeated counts as that number."""
+    array = with_arrays(value)
+    is_flat = _is_numeric(array) and len(np.unique(array)) == 1
+    return repr(float(np.ravel(array)[0]) if is_flat else value)
 
 
 def with_arrays(value: Any) -> Any:
@@ -223,6 +257,4 @@ def indented(text: str) -> str:
 
 
 def _is_numeric(value: Any) -> bool:
-    if isinstance(value, int):
-        return abs(value) < 1e300  # larger ones do not fit in a float
-    return isinstance(value, float | np.ndarray | np.generic)
+    return isinstance(value, int | float | np.ndarray | np.generic)

@@ -6,17 +6,26 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pgkit.lab.exercise import Checked, Parameters
-from pgkit.lab.judging import Case, Trial, same, show
+from pgkit.lab.judging import Case, Trial, show
 from pgkit.lab.observing import plain, read_number
-from pgkit.lab.source import module_of
 
 BOOKS_ANSWER = "That is the answer for the book's numbers. Yours are different."
-THREE_FIGURES = 5.1e-3  # the most that rounding to three figures can change a number
+WRONG, CLOSE = "{} is not the answer.", "{} is close, but not close enough."
+
+
+class Row(NamedTuple):
+    """The verdict on numbers from `low` to `high`, entry by entry."""
+
+    low: list[float]
+    high: list[float]
+    detail: str  # empty for a right answer. {} stands for the learner's number
+    mistake: str = ""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -26,7 +35,7 @@ class Number(Checked):
     kind = "number"
 
     vary: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    tolerance: float = THREE_FIGURES
+    tolerance: float | None = None  # a relative error, in place of three figures
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -36,7 +45,7 @@ class Number(Checked):
                 raise ValueError(f"{self.name} varies {name}: put <<{name}>> in it.")
         self.prompt, self.hint = self.text("prompt", {}), self.text("hint", {})
         self.explanation = _fill(
-            self.explanation, {**self._numbers({}), "answer": self.value({})}
+            self.explanation, {**self._numbers({}), "answer": self._rounded()}
         )
 
     def text(self, part: str, parameters: Parameters) -> str:
@@ -63,44 +72,57 @@ class Number(Checked):
     def starter(self) -> str:
         value = self.value({})
         form = f"a list of {len(value)} numbers" if np.ndim(value) else "a number"
-        if self.tolerance == THREE_FIGURES and not _is_whole(value):
+        if self.tolerance is None and not _is_whole(value):
             form += ", to three significant figures or more"
         return f"{self.variable} = ...  # {form}"
 
     @property
     def solution(self) -> str:
-        name, worker = self.variable, f"work_out_{self.variable}"
-        definition = module_of(self.answer).definition(self.answer)
-        definition = definition.replace(f"def {name}(", f"def {worker}(", 1)
-        return self._with_demo(f"{definition}\n\n\n{name} = {worker}()\nprint({name})")
+        return self._with_demo(f"{self.variable} = {self._rounded()}")
 
     def check_call_for(self, parameters: Parameters) -> str:
         numbers = "".join(f", {name}={value!r}" for name, value in parameters.items())
         return f"{self.check_call[:-1]}{numbers})"
 
+    def table(self, parameters: Parameters | None = None) -> list[Row]:
+        """The first row that holds an answer judges it. If none does, it is WRONG."""
+        right = self.value(parameters or {})
+        rows = [Row(*_range(right, self.tolerance), "")]
+        for message, wrong in self._wrong_values(parameters or {}).items():
+            if np.size(wrong) == np.size(right):
+                rows.append(Row(*_range(wrong, self.tolerance), WRONG, message))
+        return [*rows, Row(*_range(right, 0.05), CLOSE)]
+
     def trial(self, seed: int = 0, parameters: Parameters | None = None) -> Trial:
-        numbers = self._numbers(parameters or {})
-        expected = self.value(numbers)
-        # A count must be exact: 1,023 is not a rounding of 1,024.
-        tolerance = 1e-12 if _is_whole(expected) else self.tolerance
+        rows = self.table(parameters)
 
         def fault(value: Any) -> str | None:
-            if np.size(value) != np.size(expected):
-                return f"Give {np.size(expected)} number(s), not {np.size(value)}."
-            pairs = list(zip(np.ravel(value), np.ravel(expected), strict=True))
-            right = [math.isclose(*p, rel_tol=tolerance, abs_tol=1e-12) for p in pairs]
-            if all(right):
-                return None
-            if same(value, expected, 0.05) and not _is_whole(expected):
-                return f"{show(value)} is close, but not close enough."
-            where = f" See entry {right.index(False) + 1}." if len(right) > 1 else ""
-            return f"{show(value)} is not the answer.{where}"
+            numbers = np.ravel(value)
+            if len(numbers) != len(rows[0].low):
+                return f"Give {len(rows[0].low)} number(s), not {len(numbers)}."
+            fits = [(row.low <= numbers) & (numbers <= row.high) for row in rows]
+            for row, entries in zip(rows, fits, strict=True):
+                if entries.all():
+                    return row.detail.format(show(value)) + row.mistake or None
+            where = f" See entry {fits[0].argmin() + 1}." if len(numbers) > 1 else ""
+            return WRONG.format(show(value)) + where
 
-        mistakes = {text: wrong(**numbers) for text, wrong in self.mistakes.items()}
-        if parameters:
-            mistakes[BOOKS_ANSWER] = self.value({})
-        cases = [Case((), "", fault)]
-        return Trial(self.name, read_number, cases, mistakes, tolerance=tolerance)
+        cases, mistakes = [Case((), "", fault)], self._wrong_values(parameters or {})
+        return Trial(self.name, read_number, cases, mistakes, diagnose=False)
+
+    def _wrong_values(self, parameters: Parameters) -> dict[str, Any]:
+        numbers = self._numbers(parameters)
+        found = {text: plain(wrong(**numbers)) for text, wrong in self.mistakes.items()}
+        return found | ({BOOKS_ANSWER: self.value({})} if parameters else {})
+
+    def _rounded(self) -> str:
+        """The book's answer, without the noise of floating point."""
+        value, figures = self.value({}), 4 if self.tolerance is None else 12
+        if _is_whole(value):
+            return str(value)
+        write = partial(np.format_float_positional, fractional=False, trim="-")
+        text = ", ".join(write(x, figures) for x in np.ravel(value))
+        return f"[{text}]" if np.ndim(value) else text
 
     def _numbers(self, parameters: Parameters) -> dict[str, Any]:
         signature = inspect.signature(self.answer).parameters
@@ -115,6 +137,20 @@ def steps(first: float, last: float, step: float) -> list[float]:
     return [round(first + index * step, 10) for index in range(count)]
 
 
+def _range(value: Any, tolerance: float | None) -> tuple[list[float], list[float]]:
+    """The least and the greatest numbers that count as each entry of `value`."""
+    exact = rounded = np.ravel(value).astype(float)
+    # A count must be exact: 1,023 is not a rounding of 1,024.
+    margin = np.abs(exact) * (1e-12 if _is_whole(value) else tolerance or 0)
+    if tolerance is None and not _is_whole(value):
+        # Half a unit in the third figure, either side of the number or its rounding.
+        rounded = np.array([float(f"{x:.3g}") for x in exact])
+        powers = [int(f"{x:.9e}".partition("e")[2] or 0) for x in exact]
+        margin = 0.005001 * 10.0 ** np.array(powers) * (exact != 0)
+    low, high = np.sort([exact, rounded], axis=0)
+    return (low - margin - 1e-12).tolist(), (high + margin + 1e-12).tolist()
+
+
 def _is_whole(value: Any) -> bool:
     return all(isinstance(x, int) for x in np.array(value, dtype=object).flat)
 
@@ -123,6 +159,7 @@ def _fill(template: str, numbers: Parameters) -> str:
     def number(match: re.Match[str]) -> str:
         if match[1] not in numbers:
             raise ValueError(f"{match[0]} is not a parameter of the answer.")
-        return show(numbers[match[1]])
+        value = numbers[match[1]]
+        return value if match[1] == "answer" else show(value)
 
     return re.sub(r"<<(\w+)>>", number, template)

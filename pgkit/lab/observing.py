@@ -7,6 +7,8 @@ import contextlib
 import copy
 import inspect
 import io
+import itertools
+import math
 import random
 import re
 import sys
@@ -21,8 +23,9 @@ from pgkit.lab.source import Code
 from pgkit.lab.watching import as_learner, watching
 
 # One of {"value": plain data}, {"error": text} and {"unanswered": True},
-# perhaps with "calls": the watched functions that the answer called.
+# perhaps with "calls", the watched functions that it called, and "printed".
 Outcome = dict[str, Any]
+MOST_ITEMS = 1_000_000
 NOTEBOOK_FILE = re.compile(r"ipython-input-|ipykernel_\d")
 
 
@@ -33,32 +36,42 @@ def observe(
     if answer is ... or answer is None:
         return {"unanswered": True}
     arguments, outcome = copy.deepcopy(arguments), Outcome()
-    with _repeatable(), watching(watch, [globals(), probe.__globals__]) as calls:
+    ours, output = [globals(), probe.__globals__], io.StringIO()
+    with _repeatable(output), watching(watch, ours) as calls:
         try:
             outcome["value"] = plain(probe(answer, *arguments))
         except NotImplementedError as error:
             outcome = _failure(error) if error.args else {"unanswered": True}
         except (Exception, SystemExit) as error:
             outcome = _failure(error)
-    return outcome | ({"calls": sorted(calls)} if calls else {})
+    more = {"calls": sorted(calls), "printed": plain(output.getvalue()[:500].rstrip())}
+    return outcome | {key: found for key, found in more.items() if found}
 
 
 def describe(error: BaseException) -> str:
-    return "".join(traceback.format_exception_only(error)).strip()[-500:]
+    return str(plain("".join(traceback.format_exception_only(error)).strip()[-500:]))
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
     """Numbers, text, lists and dicts, from lists, numpy and torch alike."""
+    if depth > 20:
+        raise ValueError("the result is nested too deeply, or holds itself")
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if value is None or isinstance(value, bool | int | float | str):
+    if isinstance(value, str):  # half of a surrogate pair cannot be shown or saved
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, int) and abs(value) > 1e300:  # too large for a float
+        return math.inf if value > 0 else -math.inf
+    if value is None or isinstance(value, bool | int | float):
         return value
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
     if hasattr(value, "__float__"):
         return float(value)
     if hasattr(value, "__iter__"):
-        return [plain(item) for item in value]
+        if len(items := list(itertools.islice(value, MOST_ITEMS + 1))) > MOST_ITEMS:
+            raise ValueError(f"the result has more than {MOST_ITEMS:,} items")
+        return [plain(item, depth + 1) for item in items]
     return f"<{type(value).__name__}>"
 
 
@@ -72,7 +85,7 @@ def call(answer: Code, *arguments: Any, **named: Any) -> Any:
                 *(_converted(value, convert) for value in arguments),
                 **{name: _converted(value, convert) for name, value in named.items()},
             )
-        except (TypeError, AttributeError, ValueError, RuntimeError) as error:
+        except Exception as error:
             errors.append(error)
     # The form that got furthest is the one that the answer was written for.
     raise max(errors, key=_progress)
@@ -84,7 +97,7 @@ def call_on_batches(answer: Code, batches: list[dict[str, Any]]) -> Any:
     wanted = list(parameters)[1:]
     for name in wanted:
         given = parameters[name]
-        optional = given.default is not given.empty or given.kind == given.VAR_KEYWORD
+        optional = given.default is not given.empty or str(given).startswith("*")
         if name not in batches[0] and not optional:
             raise TypeError(
                 f"inputs are passed by name, and none is called {name}. "
@@ -143,8 +156,8 @@ def _converted(value: Any, convert: Callable[[Any], Any]) -> Any:
 
 
 @contextlib.contextmanager
-def _repeatable() -> Iterator[None]:
-    """Seed the global generators and mute output, then put everything back."""
+def _repeatable(output: io.StringIO) -> Iterator[None]:
+    """Seed the global generators and catch output, then put everything back."""
     with contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
@@ -154,5 +167,9 @@ def _repeatable() -> Iterator[None]:
             stack.enter_context(torch.random.fork_rng(devices=[]))
             torch.default_generator.manual_seed(0)
         stack.enter_context(warnings.catch_warnings(action="ignore"))
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(np.errstate(all="ignore"))
+        # Not by replacing the streams: a logger keeps hold of the ones it first saw.
+        for stream in filter(None, [sys.stdout, sys.stderr]):
+            stack.callback(setattr, stream, "write", stream.write)
+            stream.write = output.write  # type: ignore[method-assign]
         yield

@@ -38,8 +38,12 @@ class Module:
 
     def __init__(self, text: str) -> None:
         self.lines = LINTER_COMMENT.sub("", text).split("\n")
-        self.statements = ast.parse(text).body
-        self.names = [global_names(self._text(node)) for node in self.statements]
+        self.statements: list[ast.stmt] = []
+        for node in ast.parse(text).body:  # an optional import is inside a `with`
+            inner = node.body if isinstance(node, ast.With) else [node]
+            optional = isinstance(inner[0], ast.Import | ast.ImportFrom)
+            self.statements += inner if optional else [node]
+        self.names = [global_names(ast.unparse(node)) for node in self.statements]
 
     def definition(self, code: Code, name: str = "") -> str:
         """A function or class as written, under another name if one is given."""

@@ -8,6 +8,8 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
+PGKIT = "pgkit.*"
+
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
@@ -50,12 +52,13 @@ def watching(patterns: tuple[str, ...], ours: list[Any]) -> Iterator[set[str]]:
             if (name := watched(f"{module}.{builtin.__name__}")) and by_learner(frame):
                 calls.add(name)
 
-    before = sys.getprofile()
-    sys.setprofile(notice if patterns else None)
-    try:
+    with contextlib.ExitStack() as stack:
+        if set(patterns) - {PGKIT} and (torch := sys.modules.get("torch")):
+            # Sends torch's calls through Python, so that a partial cannot hide them.
+            stack.enter_context(torch.overrides.BaseTorchFunctionMode())
+        stack.callback(sys.setprofile, p if callable(p := sys.getprofile()) else None)
+        sys.setprofile(notice if patterns else None)
         yield calls
-    finally:
-        sys.setprofile(before if callable(before) else None)
 
 
 def _in_library(frame: FrameType) -> bool:

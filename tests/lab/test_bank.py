@@ -1,17 +1,23 @@
 """What must hold for every exercise in the bank."""
 
 import ast
+import functools
 import math
 import os
 import pickle
 import re
+import subprocess
+import sys
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import pgkit
 from pgkit.lab import Number, catalog
 from pgkit.lab.exercise import Checked
+from pgkit.lab.judging import show
+from pgkit.lab.numeric import WRONG
 from pgkit.lab.source import global_names, standalone
 
 plt.switch_backend("agg")
@@ -143,3 +149,65 @@ def test_every_student_can_have_their_own_numbers(exercise):
         for message in caught:
             caught[message] += not trial.judge(trial.run(trial.mistakes[message]))
     assert min(caught.values()) >= 180, caught
+
+
+@each([e for e in CHECKED if isinstance(e, Number)])
+def test_a_pencil_problems_table_agrees_with_its_check(exercise):
+    assert re.match(
+        rf"(?s).*^{exercise.variable} = -?[\d.]{{1,7}}$", exercise.solution, re.M
+    )
+    rows, trial = exercise.table(), exercise.trial()
+    for edge in [edge[0] for row in rows for edge in (row.low, row.high)]:
+        for x in (edge - 1e-7, edge, edge + 1e-7):
+            row = next((row for row in rows if row.low[0] <= x <= row.high[0]), None)
+            verdict = trial.judge(trial.run(x))
+            assert verdict.detail == (row.detail if row else WRONG).format(show(x))
+            assert verdict.mistake == (row.mistake if row else "")
+            assert bool(verdict) == (row is rows[0])
+
+
+def constant(value):
+    return lambda *arguments: value
+
+
+@each([e for e in CHECKED if not isinstance(e, Number)])
+def test_constants_and_doing_nothing_earn_nothing(exercise):
+    for seed in range(4):
+        trial, right = exercise.trial(seed), []
+
+        @functools.wraps(exercise.answer)
+        def noted(*arguments, right=right, **named):
+            right.append(exercise.answer(*arguments, **named))
+            return right[-1]
+
+        if not isinstance(exercise.answer, type):  # an instance is no constant
+            trial.run(noted)
+        answers = [constant(value) for value in [None, 0, 1, -1, [], {}, *right[:8]]]
+        answers += [lambda x, *rest: x, lambda x, *rest: np.zeros(len(x))]
+        answers += [lambda x, *rest: np.zeros_like(x), lambda x, *rest: np.ones_like(x)]
+        answers += [
+            lambda x, *rest, v=v: np.full(len(x), np.ravel(v)[0]) for v in right[:1]
+        ]
+        for answer in answers:
+            verdict = trial.judge(trial.run(answer))
+            assert (bool(verdict), verdict.credit) == (False, 0), (seed, verdict)
+            if wrong := re.match(r"Wrong on (\d+) of (\d+)", verdict.detail):
+                assert wrong[1] == wrong[2] or "marks" in verdict.detail.lower()
+
+
+def test_only_the_exercises_that_need_torch_need_it():
+    code = """
+import sys
+sys.modules["torch"] = None
+import pgkit
+from pgkit.lab import catalog
+for exercise in (e for c in catalog.chapters() for e in catalog.exercises_in(c)):
+    if exercise.check_call and exercise.needs_torch:
+        assert "import torch" in exercise.starter or "from torch" in exercise.starter
+    elif exercise.check_call:
+        exec(f"{exercise.solution}\\nassert {exercise.check_call}", {"pgkit": pgkit})
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    needing = {e.name for e in CHECKED if e.needs_torch}
+    assert not needing & {"own-buffer", "own-returns", "softmax-entropy"}

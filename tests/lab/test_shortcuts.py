@@ -1,6 +1,7 @@
 """Shortcuts are seen as they run, whatever they are called."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def helper(logits):
         lambda z: LAYER(z),
         lambda z: torch.distributions.Categorical(logits=z).probs,
         lambda z: np.apply_along_axis(pgkit.exact.softmax, 0, z),
+        partial(torch.softmax, dim=0),
         LAYER,
         pgkit.exact.softmax,
     ],
@@ -61,6 +63,37 @@ def test_the_mdp_may_not_do_the_sum(name, answer):
     verdict = pgkit.check(name, answer)
     assert (verdict.status, verdict.credit) == ("wrong", 0)
     assert "pgkit.exact.TabularMDP." in verdict.detail
+
+
+def test_torch_distributions_may_not_give_the_density():
+    def density(actions, means, log_stds):
+        normal = torch.distributions.Normal(means, log_stds.exp())
+        return normal.log_prob(actions).sum(1)
+
+    verdict = pgkit.check("joint-log-density", density)
+    assert verdict.credit == 0
+    assert "torch.distributions.Normal" in verdict.detail
+
+
+def test_an_answer_must_use_what_it_is_given():
+    def own_rule(env, choose):
+        return find("episode-loop").answer(env, lambda state: int(state[2] > 0))
+
+    def own_loss(env, network, optimiser, buffer, weigh, loss_of, *counts):
+        loop, loss = find("own-training-loop").answer, find("own-loss").answer
+        return loop(env, network, optimiser, buffer, weigh, loss, *counts)
+
+    def no_cartpole(episodes, seed):
+        return np.random.default_rng(seed).uniform(-0.05, 0.05, (episodes, 4))
+
+    for name, answer, said in [
+        ("episode-loop", own_rule, "did not come from choose"),
+        ("own-training-loop", own_loss, "never call loss_of"),
+        ("same-start", no_cartpole, "CartPole's reset"),
+    ]:
+        verdict = pgkit.check(name, answer)
+        assert verdict.credit == 0
+        assert said in verdict.detail
 
 
 def test_what_is_borrowed_from_pgkit_is_listed_and_the_mark_stands():

@@ -51,12 +51,8 @@ def discounts_from_the_start(rewards: Array, gamma: float) -> Array:
     return reward_to_go(rewards * gamma ** np.arange(len(rewards)), 1.0)
 
 
-def keeps_the_dtype(rewards: Array, gamma: float) -> Array:
-    return reward_to_go(rewards, gamma).astype(rewards.dtype)
-
-
 def episodes(rng: np.random.Generator) -> Cases:
-    yield np.array([1, 1, 1]), 0.9
+    yield np.ones(3), 0.9
     for length in (1, 2, 3, 5, 20, 200):
         yield rng.normal(size=length).round(1), round(rng.uniform(0.5, 0.99), 2)
 
@@ -77,7 +73,8 @@ REWARD_TO_GO = Function(
     hint="Start from the last step and work backwards.",
     explanation="""
     The sum at one step is its reward plus $\\gamma$ times the sum at the next, so one
-    backward pass finds them all. The result is a float array even for whole rewards.
+    backward pass finds them all. It fills a new array of floats: `np.zeros_like` of
+    whole-number rewards would drop the fractions.
     """,
     answer=reward_to_go,
     cases=episodes,
@@ -88,9 +85,6 @@ REWARD_TO_GO = Function(
         ),
         "You discount the step's own reward too. Only later ones are discounted.": (
             lambda rewards, gamma: gamma * reward_to_go(rewards, gamma)
-        ),
-        "Your result has the rewards' integer type, which drops the fractions.": (
-            keeps_the_dtype
         ),
     },
 )

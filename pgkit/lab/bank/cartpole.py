@@ -1,5 +1,7 @@
 """Exercises for the chapter on CartPole: write every part, then train with them."""
 
+from __future__ import annotations
+
 import contextlib
 import copy
 from functools import partial
@@ -7,10 +9,12 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from pgkit.lab import Bug, Cases, Function, Number, Written
+
+with contextlib.suppress(ImportError):  # the other exercises work without torch
+    import torch
+    from torch import Tensor, nn
 
 
 def longest_weight(
@@ -106,9 +110,11 @@ def without_the_last_step(env: Any, rule: Any) -> dict[str, Any]:
 
 
 def record_one(record: Any, seed: int, time_limit: int) -> Any:
-    env = gym.make("CartPole-v1", max_episode_steps=time_limit)
-    env.reset(seed=seed)
-    return record(env, lambda state: int(state[2] > 0))
+    env: Any = gym.make("CartPole-v1", max_episode_steps=time_limit)
+    reset = env.reset
+    env.reset = lambda **ignored: reset(seed=seed)
+    episode = record(env, lambda state: int(state[2] > 0))
+    return {name: episode[name] for name in ("states", "actions")}
 
 
 def seeds_and_limits(rng: np.random.Generator) -> Cases:
@@ -159,14 +165,16 @@ def with_middle(middle: nn.Module, inputs: int, hidden: int, actions: int) -> nn
 
 def run_network(build: Any, inputs: int, hidden: int, actions: int) -> dict[str, Any]:
     network = build(inputs, hidden, actions)
-    with torch.no_grad():  # fixed weights, so that all right answers agree
+    dtype = next(network.parameters(), torch.zeros(1)).dtype
+    states = torch.arange(2 * inputs).cos().view(2, inputs).to(dtype)
+    network(states)  # a lazy layer makes its parameters now
+    seen = {"the number of parameters": sum(p.numel() for p in network.parameters())}
+    # With equal parameters all right answers agree, however they store them.
+    for value in (0.3, -0.2):
         for tensor in network.parameters():
-            tensor.copy_(torch.arange(1, tensor.numel() + 1).sin().view_as(tensor))
-    states = torch.arange(2 * inputs).cos().view(2, inputs)
-    return {
-        "the number of parameters": sum(p.numel() for p in network.parameters()),
-        "the logits of two test states, with test parameters": network(states),
-    }
+            nn.init.constant_(tensor, value)
+        seen[f"two states' logits, with every parameter at {value}"] = network(states)
+    return seen
 
 
 def layer_sizes(rng: np.random.Generator) -> Cases:
@@ -182,7 +190,8 @@ NETWORK = Function(
     prompt="""
     In this exercise and the next four you write every part of a policy-gradient agent.
     Start with `build_network`. It makes a `torch.nn.Module` with one hidden layer of
-    `hidden` tanh units, whose outputs are the **logits** of the actions.
+    `hidden` tanh units, whose outputs are the **logits** of the actions. Both
+    layers have biases.
     """,
     hint="`nn.Sequential` can hold two `nn.Linear` layers and an `nn.Tanh`.",
     explanation="""
@@ -200,10 +209,10 @@ NETWORK = Function(
             lambda *sizes: nn.Sequential(build_network(*sizes), nn.Tanh())
         ),
         "With no tanh between them, two linear layers are just one linear map.": (
-            partial(with_middle, nn.Identity())
+            lambda *sizes: with_middle(nn.Identity(), *sizes)
         ),
         "ReLU would learn too, but this exercise asks for tanh units.": (
-            partial(with_middle, nn.ReLU())
+            lambda *sizes: with_middle(nn.ReLU(), *sizes)
         ),
     },
 )
@@ -257,7 +266,10 @@ def fill_twice(buffer_class: Any, episode_lengths: list[int]) -> dict[str, Any]:
             for t in range(length):
                 buffer.add([n, t], t % 2, t + 0.5, t == length - 1)
         episodes = copy.deepcopy(buffer.take())  # as it is before any more steps
-        taken[f"the {name} take, after episodes of lengths {lengths}"] = episodes
+        taken[f"the {name} take, after episodes of lengths {lengths}"] = [
+            {key: episode[key] for key in ("states", "actions", "rewards")}
+            for episode in episodes
+        ]
     return taken
 
 
@@ -366,16 +378,16 @@ def batch_loss(
     return -(weights * log_probs).sum() / episodes
 
 
-def loss_from(scores: Any, z: Tensor, a: Tensor, weights: Tensor, n: int) -> Any:
-    """A wrong loss: `scores` stands in for the chosen actions' log-probabilities."""
-    return -(weights * scores(z.softmax(dim=1).gather(1, a[:, None]))).sum() / n
+def loss_from(log: Any, z: Tensor, a: Tensor, weights: Tensor, n: int) -> Any:
+    """A wrong loss: `log` takes the logarithm of the chosen actions' probabilities."""
+    return -(weights * log(z.softmax(dim=1).gather(1, a[:, None]))).sum() / n
 
 
 def loss_and_gradient(
     loss_of: Any, logits: Any, actions: Any, weights: Any, episodes: int
 ) -> dict[str, Any]:
     leaf = torch.tensor(logits, requires_grad=True)
-    loss = loss_of(leaf, torch.tensor(actions), torch.tensor(weights), episodes)
+    loss = loss_of(leaf.clone(), torch.tensor(actions), torch.tensor(weights), episodes)
     loss.backward()
     return {"the loss": loss, "its gradient with respect to the logits": leaf.grad}
 
@@ -417,7 +429,7 @@ LOSS = Function(
             lambda z, a, weights, n: batch_loss(z, a, weights, len(a))
         ),
         "Shapes (steps,) and (steps, 1) broadcast to a steps × steps table.": partial(
-            loss_from, torch.log
+            loss_from, lambda p: p.log()
         ),
         "A tiny probability rounds to 0, whose log is -inf. Use log_softmax.": partial(
             loss_from, lambda p: p[:, 0].log()
@@ -470,7 +482,7 @@ class Overrun(Exception):
 
 
 class Witness(gym.Wrapper[Any, Any, Any, Any]):
-    """CartPole with a short time limit. It notes every episode that is played."""
+    """A short CartPole that pays 1 for right and 0.5 for left. It notes each step."""
 
     def __init__(self, seed: int) -> None:
         super().__init__(gym.make("CartPole-v1", max_episode_steps=12))
@@ -489,35 +501,52 @@ class Witness(gym.Wrapper[Any, Any, Any, Any]):
             self.overrun = True
             raise Overrun
         self.episodes[-1].append([*self.state.tolist(), int(action)])
-        self.state, reward, terminated, truncated, info = self.env.step(action)
+        self.state, _, terminated, truncated, info = self.env.step(action)
         self.ended = terminated or truncated
-        return self.state, reward, terminated, truncated, info
+        return self.state, (1 + int(action)) / 2, terminated, truncated, info
 
 
 def watch_training(loop: Any, seed: int, updates: int, episodes: int) -> dict[str, Any]:
     """Run the loop on simple parts whose update `replayed` can work out again."""
+    unused = {"buffer.take", "weigh", "loss_of"}
+
+    class Buffer(StepBuffer):
+        def take(self) -> list[dict[str, list[Any]]]:
+            unused.discard("buffer.take")
+            return super().take()
+
+    class Network(nn.Linear):
+        def forward(self, states: Tensor) -> Tensor:
+            return super().forward(states.to(self.weight.dtype))
 
     def weigh(rewards: list[list[float]]) -> list[float]:
+        unused.discard("weigh")
         return [sum(episode) for episode in rewards for _ in episode]
 
-    def loss_of(logits: Tensor, actions: Tensor, weights: Tensor, n: int) -> Tensor:
-        surprise = nn.functional.cross_entropy(logits, actions, reduction="none")
-        return (weights * surprise).sum() / n
+    def loss_of(logits: Any, actions: Any, weights: Any, episodes: int) -> Any:
+        unused.discard("loss_of")
+        surprise = nn.functional.cross_entropy(logits, actions.long(), reduction="none")
+        return (weights * surprise).sum() / episodes
 
-    env, network = Witness(seed), nn.Linear(4, 2)
+    env, network = Witness(seed), Network(4, 2)
     with torch.no_grad():
         network.weight.zero_()
         network.bias.copy_(torch.tensor([0.0, 1.0]))
     optimiser, totals = torch.optim.SGD(network.parameters(), lr=0.001), None
     with contextlib.suppress(Overrun):
-        parts = StepBuffer(), weigh, loss_of
+        parts = Buffer(), weigh, loss_of
         totals = loop(env, network, optimiser, *parts, updates, episodes)
     return {
+        "unused": min(unused, default=""),
         "episodes": [steps for steps in env.episodes if steps],
         "overrun": env.overrun,
         "totals": totals,
         "weights": torch.column_stack([network.weight, network.bias]),
     }
+
+
+def paid(steps: Any) -> float:
+    return float((1 + steps[:, 4]).sum() / 2)
 
 
 def replayed(played: Any, episodes: int, zero_grad: bool) -> Any:
@@ -529,7 +558,7 @@ def replayed(played: Any, episodes: int, zero_grad: bool) -> Any:
             inputs = np.column_stack([steps[:, :4], np.ones(len(steps))])
             odds = np.exp(inputs @ weights.T)
             scores = np.eye(2)[steps[:, 4].astype(int)] - odds / odds.sum(1)[:, None]
-            gradient += len(steps) * scores.T @ inputs / episodes
+            gradient += paid(steps) * scores.T @ inputs / episodes
         weights = weights + 0.001 * gradient
     return weights
 
@@ -546,6 +575,8 @@ def judge_training(seen: Any, seed: int, updates: int, episodes: int) -> str | N
         return IGNORES_TRUNCATION
     if len(played) != updates * episodes:
         return f"You played {len(played)} episodes, not {updates} × {episodes}."
+    if seen["unused"]:
+        return f"Use the parts that are passed in. You never call {seen['unused']}."
     if len({tuple(steps[0, :4]) for steps in played}) == 1:
         return SEEDS_EVERY_RESET
     actions = np.concatenate(played)[:, 4]
@@ -561,7 +592,7 @@ def judge_training(seen: Any, seed: int, updates: int, episodes: int) -> str | N
             "Take one optimiser step a batch, and store each action with the state "
             "in which it was chosen."
         )
-    if not np.array_equal(seen["totals"], [len(steps) for steps in played]):
+    if not np.array_equal(seen["totals"], [paid(steps) for steps in played]):
         return "The training is right. Now return each episode's total reward."
     return None
 
@@ -603,7 +634,8 @@ LOOP = Function(
     - `loss_of(logits, actions, weights, episodes)` gives the loss, from tensors with
       one row a step.
 
-    The check brings its own parts, so it does not depend on your earlier answers.
+    The check brings its own parts, so it does not depend on your earlier answers, and
+    its environment pays rewards of its own.
     """,
     hint="""
     Play under `torch.no_grad()`. Afterwards join the episodes with `np.concatenate`,

@@ -1,14 +1,19 @@
 """Exercises for the chapter on continuous and joint actions."""
 
+from __future__ import annotations
+
+import contextlib
 import math
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
+
+with contextlib.suppress(ImportError):  # the other exercises work without torch
+    import torch
+    from torch import Tensor
 
 Array = NDArray[np.float64]
 
@@ -97,6 +102,7 @@ JOINT_LOG_DENSITY = Function(
     answer=joint_log_density,
     cases=gaussian_steps,
     demo=show_a_positive_log_density,
+    forbidden={"The task is to write the formula yourself.": ["torch.distributions.*"]},
     mistakes={
         "You average over the joints. Their log-densities add.": (
             lambda a, m, s: joint_log_density(a, m, s) / len(s)
@@ -157,7 +163,7 @@ def actions_and_scores(
     function: Any, means: list[float], std: float, noise: list[float]
 ) -> dict[str, Any]:
     leaves = torch.tensor(means, dtype=torch.float64, requires_grad=True)
-    actions, log_probs = function(leaves, std, torch.tensor(noise, dtype=torch.float64))
+    actions, log_probs = function(leaves.clone(), std, leaves.new_tensor(noise))
     # The zero term gives a gradient of 0, not an error, if the means were never used.
     (log_probs.sum() + 0 * leaves.sum()).backward()
     return {"actions": actions, "log_probs": log_probs, "gradient": leaves.grad}

@@ -1,9 +1,12 @@
 """Exercises for the chapter on debugging."""
 
+import contextlib
 from typing import Any
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.classic_control import cartpole
 from numpy.typing import NDArray
 
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
@@ -129,8 +132,23 @@ def starts_from(seeds: Any) -> Array:
 
 
 def three_runs(answer: Any, episodes: int, seed: int) -> dict[str, Any]:
+    starts: list[Array] = []
+
+    def noted(reset: Any) -> Any:
+        def reset_and_note(*arguments: Any, **options: Any) -> Any:
+            observation, info = reset(*arguments, **options)
+            starts.extend(np.reshape(observation, (-1, 4)).copy())
+            return observation, info
+
+        return reset_and_note
+
+    with contextlib.ExitStack() as stack:
+        for kind in (cartpole.CartPoleEnv, cartpole.CartPoleVectorEnv):
+            stack.enter_context(mock.patch.object(kind, "reset", noted(kind.reset)))
+        first = answer(episodes, seed)
     return {
-        "first": answer(episodes, seed),
+        "first": first,
+        "starts": starts,
         "again": answer(episodes, seed),
         "next seed": answer(episodes, seed + 1),
     }
@@ -144,6 +162,8 @@ def varied_and_repeatable(runs: Any, episodes: int, seed: int) -> str | None:
     first = runs["first"]
     if first.shape != (episodes, 4):
         return f"Return shape {(episodes, 4)}: one observation for each episode."
+    if not all(any(np.allclose(row, s) for s in runs["starts"]) for row in first):
+        return "Each row must be an observation that CartPole's reset returned."
     if not np.array_equal(first, runs["again"]):
         return UNREPEATABLE
     if len(np.unique(first, axis=0)) < episodes:

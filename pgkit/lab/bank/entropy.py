@@ -1,14 +1,19 @@
 """Exercises for the chapter on the entropy bonus."""
 
+from __future__ import annotations
+
+import contextlib
 import math
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
+
+with contextlib.suppress(ImportError):  # the other exercises work without torch
+    import torch
+    from torch import Tensor
 
 Array = NDArray[np.float64]
 
@@ -150,7 +155,7 @@ def bonus_loss_and_gradient(
     function: Any, logits: Array, actions: list[int], weights: Array, beta: float
 ) -> dict[str, Any]:
     leaves = torch.tensor(logits, requires_grad=True)
-    loss = function(leaves, torch.tensor(actions), torch.tensor(weights), beta)
+    loss = function(leaves.clone(), torch.tensor(actions), torch.tensor(weights), beta)
     loss.backward()
     return {"loss": loss, "gradient": leaves.grad}
 

@@ -78,7 +78,8 @@ def training_returns(rng: np.random.Generator) -> Cases:
     yield np.array([9.0]), 5.0, 2
     for length in (30, 300):
         rising = np.linspace(20, 600, length) + rng.normal(0, 40, length)
-        yield rising.clip(9, 500).round(), 475.0, length // 15
+        # No mean is exactly 474.99, so rounding cannot decide the answer.
+        yield rising.clip(9, 500).round(), 474.99, length // 15
 
 
 EPISODES_TO_SOLVE = Function(

@@ -1,14 +1,19 @@
 """Exercises for the chapter on the loss."""
 
+from __future__ import annotations
+
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
+
+with contextlib.suppress(ImportError):  # the other exercises work without torch
+    import torch
+    from torch import Tensor
 
 
 def two_episode_loss(chance: float = 0.25, first: int = 3, second: int = 2) -> float:
@@ -74,7 +79,7 @@ def loss_and_its_gradient(
 ) -> dict[str, Any]:
     outputs = torch.tensor(logits, requires_grad=True)
     loss = loss_function(
-        outputs, torch.tensor(actions), torch.tensor(weights), episodes
+        outputs.clone(), torch.tensor(actions), torch.tensor(weights), episodes
     )
     (gradient,) = torch.autograd.grad(loss, outputs)
     return {"loss": loss.item(), "its gradient by the logits": gradient}

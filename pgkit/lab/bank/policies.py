@@ -149,13 +149,35 @@ def flawed_loop(env: Any, choose: Callable[[Any], int], flaw: str) -> float:
         state, reward, terminated, truncated, _ = env.step(choose(state))
         rewards.append(float(reward))
         ended = terminated or (truncated and flaw != "ignores the time limit")
+    if flaw == "counts the steps":
+        rewards = [1.0] * len(rewards)
     return sum(rewards[:-1] if flaw == "drops the last reward" else rewards)
 
 
+class PaysForUpright(gym.Wrapper[Any, Any, Any, Any]):
+    """CartPole from one fixed start, with a reward that is not always 1."""
+
+    def __init__(self, seed: int, time_limit: int) -> None:
+        super().__init__(gym.make("CartPole-v1", max_episode_steps=time_limit))
+        self.start = seed
+
+    def reset(self, **ignored: Any) -> Any:
+        return self.env.reset(seed=self.start)
+
+    def step(self, action: Any) -> Any:
+        state, _, *rest = self.env.step(action)
+        return state, 0.9 - abs(float(state[2])), *rest
+
+
 def follow_the_lean(play: Any, seed: int, time_limit: int) -> Any:
-    env = gym.make("CartPole-v1", max_episode_steps=time_limit)
-    env.reset(seed=seed)
-    return play(env, lambda state: int(state[2] > 0))
+    asked = []
+
+    def choose(state: Any) -> int:
+        asked.append(state)
+        return int(state[2] > 0)
+
+    total = play(PaysForUpright(seed, time_limit), choose)
+    return total if asked else "a total from actions that did not come from choose"
 
 
 def seeds_and_time_limits(rng: np.random.Generator) -> Cases:
@@ -170,9 +192,9 @@ EPISODE_LOOP = Bug(
     minutes=8,
     prompt="""
     `episode_total` plays one episode of a Gymnasium environment. On CartPole, every
-    greedy policy that you give it as `choose` scores about 9, even a good one, while
-    tossing a coin scores about 22. Find the bug and repair it. The check uses an agent
-    that pushes the way the pole leans.
+    greedy policy that you give it as `choose` earns about 9, even a good one, while
+    tossing a coin earns about 22. Find the bug and repair it. The check uses an agent
+    that pushes the way the pole leans, and pays rewards of its own.
     """,
     hint="Print what `choose` is given at each step.",
     explanation="""
@@ -190,6 +212,9 @@ EPISODE_LOOP = Bug(
         ),
         "You leave out the last reward. The step that ends an episode pays too.": (
             partial(flawed_loop, flaw="drops the last reward")
+        ),
+        "You count the steps. Add up the rewards, which need not be 1.": (
+            partial(flawed_loop, flaw="counts the steps")
         ),
     },
 )

@@ -1,15 +1,20 @@
 """Exercises for the chapter on PPO."""
 
+from __future__ import annotations
+
+import contextlib
 import math
 from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
+
+with contextlib.suppress(ImportError):  # the other exercises work without torch
+    import torch
+    from torch import Tensor
 
 Array = NDArray[np.float64]
 

@@ -196,7 +196,10 @@ OBJECTIVE_BY_STAGES = Function(
     answer=objective_by_stages,
     cases=rooms_and_policies,
     demo=show_objective_by_stages,
-    forbidden={"Use only the policy and the MDP's tables.": READY_MADE},
+    forbidden={
+        "Use only the policy and the MDP's tables.": READY_MADE,
+        "Do not list the trajectories.": ["pgkit.*.trajectories"],
+    },
     mistakes={
         "You take one step too many. An episode has at most mdp.horizon rewards.": (
             lambda mdp, policy: objective_by_stages(mdp.copy(mdp.horizon + 1), policy)
