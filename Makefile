@@ -1,7 +1,19 @@
 # docs/publishing.md describes these commands and their switches.
 PYTHON ?= python3
 COLAB_PYTHON ?= python3.13
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+
+# $(call install,<venv>,<requirements>). On Linux, PyPI's torch brings 2.7 GB of CUDA
+# that nothing here uses, so PyTorch's own CPU build gets one quick try first.
+define install
+	@if [ "$$(uname)" = Linux ] && [ -n "$(TORCH_INDEX)" ]; then \
+		echo "Installing torch's CPU build from $(TORCH_INDEX)"; \
+		$(1)/bin/python -m pip install --quiet --no-deps --retries 0 --timeout 3 \
+			--index-url "$(TORCH_INDEX)" "$$(grep '^torch==' $(2))+cpu" 2>/dev/null \
+		|| echo "That did not work, so torch comes with the other packages."; fi
+	$(1)/bin/python -m pip install -r $(2)
+endef
 
 # Notebooks hold no outputs, so they can be written without executing anything.
 WRITE_NOTEBOOKS := EXECUTE=no $(BIN)/jupyter-book build . -q --path-output _build/unexecuted >/dev/null
@@ -45,7 +57,7 @@ benchmarks: .venv/.installed-dev .venv-benchmarks/.installed
 
 .venv/.installed: requirements.txt pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -r requirements.txt
+	$(call install,.venv,$<)
 	touch $@
 
 .venv/.installed-dev: requirements-dev.txt .venv/.installed
@@ -54,10 +66,10 @@ benchmarks: .venv/.installed-dev .venv-benchmarks/.installed
 
 .venv-colab/.installed: tools/colab-requirements.txt
 	test -x .venv-colab/bin/python || $(COLAB_PYTHON) -m venv .venv-colab
-	.venv-colab/bin/python -m pip install -r $<
+	$(call install,.venv-colab,$<)
 	touch $@
 
 .venv-benchmarks/.installed: benchmarks/requirements.txt
 	test -x .venv-benchmarks/bin/python || $(PYTHON) -m venv .venv-benchmarks
-	.venv-benchmarks/bin/python -m pip install -r $<
+	$(call install,.venv-benchmarks,$<)
 	touch $@

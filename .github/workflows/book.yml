@@ -17,10 +17,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install the grader's sandbox
@@ -38,10 +38,10 @@ jobs:
           CHROMIUM: google-chrome
           PGKIT_REQUIRE_BROWSER: "1"
           PGKIT_REQUIRE_SANDBOX: "1"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: notebooks
           path: _build/html/notebooks
@@ -58,7 +58,7 @@ jobs:
       name: github-pages
       url: ${{ steps.pages.outputs.page_url }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: notebooks
       - name: Push the notebooks to the branch that the Colab buttons open
@@ -73,4 +73,4 @@ jobs:
           git commit --message "Build the notebooks of $GITHUB_SHA"
           git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" notebooks
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
