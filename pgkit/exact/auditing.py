@@ -1,8 +1,8 @@
 """The exact mean and variance of an estimator, from every batch that could occur."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,16 @@ from pgkit.support.errors import whole_number
 from pgkit.support.setting_checks import check_batch_size, check_names
 
 MAX_EPISODES = 1000
+ROUNDING, FLOAT32_ROUNDING = 1e-14, 1e-7  # as shares of the numbers that are added up
+NEGLIGIBLE = 1e-4  # more of the gradient than this is never put down to rounding
+
+
+class Precision(NamedTuple):
+    """How finely an audit can see, as lengths beside that of the gradient."""
+
+    mean: float  # what rounding may have added to the mean
+    gradient: float  # and to the gradient
+    yardstick: float  # the gradient's length or, if that is 0, what the rewards allow
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +40,19 @@ class Audit:
     mean: Array
     variance: float
     gradient: Array
+    _precision: Precision = field(repr=False)
 
     @property
     def scale(self) -> float:
         """How far the mean goes along the gradient, in gradients. NaN if that is 0."""
-        if self._negligible(self.gradient):
+        if np.linalg.norm(self.gradient) <= self._precision.gradient:
             return np.nan
         return float(np.vdot(self.mean, self.gradient) / (self.gradient**2).sum())
 
     @property
     def cosine(self) -> float:
         """The cosine of the angle between the two. NaN if either is 0."""
-        if self._negligible(self.mean):
+        if np.linalg.norm(self.mean) <= self._tolerance(0):
             return np.nan
         ratio = np.linalg.norm(self.gradient) / np.linalg.norm(self.mean)
         return float(np.clip(self.scale * ratio, -1, 1))
@@ -58,15 +69,21 @@ class Audit:
 
     @property
     def verdict(self) -> str:
-        """``"unbiased"``, ``"scaled"`` by a positive factor, or ``"biased"``."""
-        if self._negligible(self.mean - self.gradient):
-            return "unbiased"
-        in_line = self._negligible(self.mean - self.scale * self.gradient)
+        """``"unbiased"``, ``"scaled"`` by a positive factor, or ``"biased"``.
+
+        It is ``"undecided"`` if the weights are so large that rounding hides the rest.
+        """
+        if self.bias <= self._tolerance(1):
+            blurred = self._precision.mean > NEGLIGIBLE * self._precision.yardstick
+            return "undecided" if blurred else "unbiased"
+        aside = np.linalg.norm(self.mean - self.scale * self.gradient)
+        in_line = aside <= self._tolerance(self.scale)
         return "scaled" if in_line and self.cosine > 0 else "biased"
 
     def __repr__(self) -> str:
         detail = {
             "unbiased": "",
+            "undecided": ", as the weights are too large to add up precisely",
             "scaled": f" by {self.scale:.4g}",
             "biased": f", {self.angle:.1f}° off the gradient",
         }[self.verdict]
@@ -74,12 +91,14 @@ class Audit:
             detail = f" by {self.bias:.4g}"
         return f"Audit: {self.verdict}{detail}; variance {self.variance:.4g}"
 
-    def _negligible(self, vector: Array) -> bool:
-        """Whether rounding explains it, even a user's rounding to float32."""
-        typical = np.sqrt(
-            self.variance + (self.mean**2).sum() + (self.gradient**2).sum()
-        )
-        return bool(np.linalg.norm(vector) <= 1e-7 * typical + 1e-13)
+    def _tolerance(self, scale: float) -> float:
+        """How far rounding can take the mean from ``scale`` times the gradient."""
+        mean, gradient, yardstick = self._precision
+        # A user's function may round to float32, but only a little of that is excused.
+        length = float(np.linalg.norm(self.mean))
+        coarse = FLOAT32_ROUNDING * np.sqrt(self.variance + length**2)
+        excused = min(float(coarse), NEGLIGIBLE * max(yardstick * abs(scale), length))
+        return max(mean + abs(scale) * gradient, excused)
 
 
 def audit(
@@ -114,7 +133,21 @@ def audit(
         if seen > 0:
             mean = mean + np.tensordot(chances, offsets, axes=1) / seen
         variance += chances @ (offsets * (estimates - mean)).sum(axis=(1, 2))
-    return Audit(mean, max(0.0, float(variance)), mdp.gradient(logits, objective_gamma))
+    gradient = mdp.gradient(logits, objective_gamma)
+    precision = _precision(episodes, gradient)
+    return Audit(mean, max(0.0, float(variance)), gradient, precision)
+
+
+def _precision(episodes: Episodes, gradient: Array) -> Precision:
+    """Rounding grows with the terms of a sum, however small the sum itself is."""
+    scores = episodes.score_size()
+    largest_return = float(np.abs(episodes.arrays["rewards"]).sum(axis=1).max())
+    of_gradient = ROUNDING * largest_return * scores
+    yardstick = float(np.linalg.norm(gradient))
+    if yardstick <= of_gradient:
+        yardstick = (largest_return or 1) * scores
+    of_mean = ROUNDING * episodes.largest_weight * scores
+    return Precision(of_mean, of_gradient, yardstick)
 
 
 def sample_gradients(

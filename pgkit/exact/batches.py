@@ -63,6 +63,7 @@ class Episodes:
         wanted = ["rewards", "mask", *filter(estimator.needs, ARRAYS)]
         self.arrays: dict[str, Any] = {name: arrays[name] for name in wanted}
         self.states, self.actions, self.policy = here * mask, actions * mask, policy
+        self.largest_weight = 0.0  # of all that ``estimates`` has seen
 
     def every_batch(self, size: int) -> Iterator[tuple[Choices, Array]]:
         """All batches of ``size`` episodes and their chances, a chunk at a time."""
@@ -107,13 +108,19 @@ class Episodes:
                 "The advantage is NaN or infinite for the rewards "
                 f"{batches['rewards'][first].tolist()}."
             )
+        self.largest_weight = max(self.largest_weight, float(np.abs(weights).max()))
         # The gradient of log π(a|s) is 1 at (s, a), minus π(·|s) along row s.
         count, (states, actions) = len(choices), self.policy.shape
         rows = np.arange(count)[:, None, None] * states + self.states[choices]
         cells = (rows * actions + self.actions[choices]).ravel()
         totals = np.bincount(cells, weights.ravel(), count * states * actions)
         totals = totals.reshape(count, states, actions) / choices.shape[1]
-        return np.asarray(totals - totals.sum(axis=2, keepdims=True) * self.policy)
+        return np.asarray(totals * _rest(self.policy) - _rest(totals) * self.policy)
+
+    def score_size(self) -> float:
+        """The mean size of Σₜ |∇log π| in an episode."""
+        sizes = 2 * _rest(self.policy)[self.states, self.actions] * self.arrays["mask"]
+        return float(self.probabilities @ sizes.sum(axis=1))
 
     def _one_by_one(self, batches: dict[str, Any]) -> Array:
         """Call a user's function as the trainer does: one batch, padded no further."""
@@ -125,6 +132,17 @@ class Episodes:
             batch = {name: array[i, :, :end] for name, array in batches.items()}
             weights[i, :, :end] = self.estimator.weights(**batch)
         return weights
+
+
+def _rest(table: Array) -> Array:
+    """The sum of each entry's neighbours along the last axis.
+
+    Adding them up keeps the digits that 1 − π loses when π is nearly 1.
+    """
+    others = np.zeros_like(table)
+    others[..., 1:] += table[..., :-1].cumsum(axis=-1)
+    others[..., :-1] += table[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return others
 
 
 def _repeats(choices: Choices) -> Choices:

@@ -126,6 +126,8 @@ class TabularMDP(gym.Env[int, int]):
         moves = np.einsum("sa,san->sn", policy, self.transitions)
         visits, gradient = self.initial, np.zeros_like(policy)
         for q in self.q_values(logits, gamma):
+            # Measured from the likeliest action, Q − V keeps its digits as π nears 1.
+            q = q - np.take_along_axis(q, policy.argmax(axis=1)[:, None], axis=1)
             advantage = q - (policy * q).sum(axis=1, keepdims=True)
             gradient += visits[:, None] * policy * advantage
             visits = gamma * visits @ moves
