@@ -6,17 +6,15 @@ the checkpoint and the stop button all see the finished updates.
 
 import copy
 import math
-import os
-import signal
-import threading
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing
 
 import joblib
 
 from pgkit.runs.groups import Tasks, has_work, lockstep_groups, rounds
 from pgkit.runs.learner import RECENT_EPISODES, Learner
+from pgkit.runs.processes import processes, stop_button_waits
 from pgkit.support.seeding import isolated
 
 SHIFT_SECONDS = 2.0
@@ -26,17 +24,16 @@ def shifts(
     learners: list[Learner], tasks: Tasks, workers: int
 ) -> Generator[None, None, None]:
     """Train on ``workers`` processes, yielding after each shift."""
-    with joblib.Parallel(n_jobs=workers, batch_size=1, max_nbytes=None) as pool:
+    workers = min(workers, sum(map(has_work, learners)))
+    with processes(workers) as pool:
         while left := sum(map(has_work, learners)):
             groups = lockstep_groups(learners, tasks, math.ceil(left / workers))
             # The runs furthest behind go first, so that all end at about one time.
             groups.sort(key=lambda g: len(g[0].history) - g[0].settings.updates)
             groups = groups[:workers]
-            with _stop_button_waits():
+            with stop_button_waits():
                 results = pool(
-                    joblib.delayed(_work)(
-                        [_light(run) for run in g], tasks, SHIFT_SECONDS, os.getpid()
-                    )
+                    joblib.delayed(_work)([_light(r) for r in g], tasks, SHIFT_SECONDS)
                     for g in groups
                 )
                 for group, (trained, _) in zip(groups, results, strict=True):
@@ -49,10 +46,8 @@ def shifts(
 
 
 def _work(
-    group: list[Learner], tasks: Tasks, seconds: float, parent: int
+    group: list[Learner], tasks: Tasks, seconds: float
 ) -> tuple[list[Learner], Exception | None]:
-    if os.getpid() != parent and _in_main_thread():
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     deadline = time.monotonic() + seconds
     try:
         with isolated(), closing(rounds(group, tasks)) as training:
@@ -80,29 +75,3 @@ def _take_back(learner: Learner, trained: Learner) -> None:
     learner.take_over(trained)
     learner.history += trained.history[len(learner.history) :]
     learner.failure = trained.failure
-
-
-@contextmanager
-def _stop_button_waits() -> Iterator[None]:
-    """Hold Ctrl-C back until the shift is over. A second one acts at once."""
-    if not _in_main_thread():
-        yield
-        return
-    presses = []
-
-    def note(*_: object) -> None:
-        presses.append(True)
-        if len(presses) > 1:
-            raise KeyboardInterrupt
-
-    usual = signal.signal(signal.SIGINT, note)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-        if presses:
-            raise KeyboardInterrupt
-
-
-def _in_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()

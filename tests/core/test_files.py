@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from pgkit.files import atomic_write
+from pgkit.support.files import atomic_write
 
 
 def write(path, contents=b"new"):

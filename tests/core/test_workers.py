@@ -1,6 +1,12 @@
+import contextlib
 import os
+import signal
+import subprocess
+import sys
+import time
 
 import joblib
+import psutil
 import pytest
 from dask.distributed import Client, LocalCluster
 
@@ -62,3 +68,37 @@ def test_an_error_on_a_worker_comes_back_with_the_finished_updates():
     with pytest.raises(ZeroDivisionError) as caught:
         pgkit.compare("CartPole-v1", seeds=2, workers=2, advantage=failing)
     assert [run.updates for run in caught.value.result["default"]] == [2, 2]
+
+
+@pytest.mark.parametrize("moment", ["starting", "training"])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_workers_end_with_their_parent_and_print_no_traceback(tmp_path, how, moment):
+    options = "compare CartPole-v1 --seeds 2 --workers 2 --updates 1000000"
+    code = (
+        "import signal, sys; from pgkit.cli import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
+    )
+    path = tmp_path / "checkpoint"
+    with psutil.Popen(
+        [sys.executable, "-c", code, *options.split(), f"--checkpoint={path}"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as parent:
+        try:
+            while not (path.exists() if moment == "training" else has_worker(parent)):
+                assert parent.poll() is None
+                time.sleep(0.01)
+            # A terminal sends Ctrl-C to the whole group, and kill goes to one process.
+            (os.killpg if how == signal.SIGINT else os.kill)(parent.pid, how)
+            # The pipe closes only when every process that shares it has ended.
+            assert "Traceback" not in parent.communicate(timeout=100)[1]
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(parent.pid, signal.SIGKILL)
+    assert parent.returncode == (130 if how == signal.SIGINT else -how)
+
+
+def has_worker(parent):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return any("popen_loky" in str(one.cmdline()) for one in parent.children())
