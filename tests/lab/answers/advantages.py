@@ -15,6 +15,13 @@ def reward_to_go(rewards, gamma):
     return [rewards[0] + gamma * later[0], *later]
 
 
+# %% reward-to-go: in place
+def reward_to_go(rewards, gamma):
+    for t in range(len(rewards) - 2, -1, -1):
+        rewards[t] += gamma * rewards[t + 1]
+    return rewards
+
+
 # %% reward-to-go: a triangular matrix
 import numpy as np
 

@@ -38,6 +38,27 @@ def record_episode(env, rule):
     return dict(actions=actions, states=states)
 
 
+# %% own-network: raw parameter matrices
+import torch
+from torch import nn
+
+
+class Network(nn.Module):
+    def __init__(self, inputs, hidden, actions):
+        super().__init__()
+        self.w1 = nn.Parameter(torch.randn(inputs, hidden) / inputs**0.5)
+        self.b1 = nn.Parameter(torch.zeros(hidden))
+        self.w2 = nn.Parameter(torch.randn(hidden, actions) * 0.01)
+        self.b2 = nn.Parameter(torch.zeros(actions))
+
+    def forward(self, states):
+        return (states @ self.w1 + self.b1).tanh() @ self.w2 + self.b2
+
+
+def build_network(inputs, hidden, actions):
+    return Network(inputs, hidden, actions)
+
+
 # %% own-network: named layers, starting as a uniform policy
 from collections import OrderedDict
 
@@ -171,6 +192,44 @@ def batch_loss(logits, actions, weights, episodes):
     loss = (criterion(logits, actions) * weights).mean() * len(actions) / episodes
     print(f"loss {loss.item():.3f}")
     return loss
+
+
+# %% own-training-loop: numpy sampling, and callbacks called by keyword
+import numpy as np
+import torch
+
+
+def training_loop(env, network, optimiser, buffer, weigh, loss_of, updates, episodes):
+    rng = np.random.default_rng(0)
+    totals = []
+    for update in range(updates):
+        for _ in range(episodes):
+            state, _ = env.reset()
+            done = False
+            while not done:
+                logits = network(torch.tensor(state, dtype=torch.float32))
+                chances = logits.detach().double().softmax(-1).numpy()
+                action = rng.choice(len(chances), p=chances)
+                after, reward, terminated, truncated, _ = env.step(action=action)
+                done = terminated or truncated
+                buffer.add(state=state, action=action, reward=reward, done=done)
+                state = after
+        batch = buffer.take()
+        states = np.concatenate([episode["states"] for episode in batch])
+        actions = np.concatenate([episode["actions"] for episode in batch])
+        weights = weigh(rewards=[episode["rewards"] for episode in batch])
+        loss = loss_of(
+            logits=network(torch.from_numpy(states).float()),
+            actions=torch.from_numpy(actions),
+            weights=torch.from_numpy(np.array(weights)),
+            episodes=episodes,
+        )
+        loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        totals += [np.sum(episode["rewards"]) for episode in batch]
+        print(update, np.mean(totals[-episodes:]))
+    return np.array(totals)
 
 
 # %% own-training-loop: tensors in the buffer, and the logits kept from play
