@@ -76,11 +76,11 @@ def test_a_caption_stays_text():
     caption = '"><script>alert(1)</script> {{ 1 + 1 }} & 平衡'
     shown = animate(wobble(3), captions=caption)
     assert texts(shown, "b") == [caption]
-    assert texts(shown, "script") == []
+    assert "alert" not in "".join(texts(shown, "script"))
 
 
 def test_a_full_episode_is_light():
-    assert len(animate(wobble(500)).data) < 10_000
+    assert len(animate(wobble(500)).data) < 12_000
 
 
 @pytest.mark.parametrize(
@@ -115,10 +115,31 @@ def test_the_browser_draws_each_observation_at_its_time(show):
 def test_keyboard_and_touch_pause_it(show):
     page = show(animate(wobble(50), wobble(9)), has_touch=True)
     assert page.evaluate(STATES) == ["running"]
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
+    page.get_by_role("checkbox").press("Space")
     assert page.evaluate(STATES) == ["paused"]
     page.get_by_text("Pause").tap()
+    assert page.evaluate(STATES) == ["running"]
+
+
+@pytest.mark.parametrize("motion", ["no-preference", "reduce"])
+def test_an_episode_can_be_scrubbed_and_stepped(show, motion):
+    path = wobble(50)
+    page = show(animate(path), reduced_motion=motion)
+    bar = page.get_by_role("slider")
+    for move, step in [
+        (lambda: bar.click(), 25),
+        (lambda: bar.press("ArrowRight"), 26),
+        (lambda: bar.press("End"), 50),
+        (page.get_by_label("One step back").click, 49),
+        (lambda: bar.press("Home"), 0),
+        (page.get_by_label("One step on").click, 1),
+    ]:
+        move()
+        assert page.evaluate(STATES) == ["paused"]
+        assert page.locator(".pg-scrub small").inner_text() == f"step {step}"
+        pole = page.locator(".pg-pole").evaluate(MATRIX)
+        assert np.arcsin(pole["b"]) == pytest.approx(path[step, 2], abs=0.003)
+    page.get_by_role("checkbox").click()
     assert page.evaluate(STATES) == ["running"]
 
 

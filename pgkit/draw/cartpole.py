@@ -34,7 +34,8 @@ def animate(
 ) -> HTML:
     """Play CartPole episodes side by side, in real time, with a pause control.
 
-    End a cell with the result to show it. It needs no script and no pygame, and
+    End a cell with the result to show it. Drag the bar under a cart, or use the
+    arrows beside it, to go through the episode step by step. It needs no pygame, and
     starts paused for a reader who has asked their system for less motion.
 
     Args:
@@ -65,7 +66,13 @@ def animate(
     source = files("pgkit.draw").joinpath("cartpole.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True)
     edge = TRACK_LIMIT * PIXELS_PER_METRE
-    page = template.render(scenes=scenes, style=style, edge=edge, limit=ANGLE_LIMIT)
+    page = template.render(
+        scenes=scenes,
+        style=style,
+        edge=edge,
+        limit=ANGLE_LIMIT,
+        step_ms=1000 * SECONDS_PER_STEP,
+    )
     return HTML(" ".join(page.split()))
 
 
@@ -157,6 +164,7 @@ def _scene(path: NDArray[Any], caption: str, longest: int) -> dict[str, Any]:
     return {
         "caption": caption,
         "outcome": outcome,
+        "steps": steps,
         "moving": round(moving, 2),
         "seconds": round(seconds, 2),
         "slide": timing(positions * PIXELS_PER_METRE),

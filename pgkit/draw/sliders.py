@@ -8,6 +8,7 @@ import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,11 +16,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from pgkit.draw.pinning import pinned
+
 # The book's build sets this variable, and reads the frames from this kind of output.
 STATIC_SWITCH = "PGKIT_STATIC_SLIDERS"
 FRAMES_MIME = "application/vnd.pgkit.sliders+json"
 MAX_FRAMES = 100
-PIXELS_PER_INCH = 150
+PIXELS_PER_INCH = 200  # two for each one shown, as a dense screen needs
 SHOWN_PER_INCH = 100
 
 Draw = TypeVar("Draw", bound=Callable[..., Figure | Iterator[Figure]])
@@ -55,7 +58,8 @@ def sliders(*, alt: str, **controls: Slider) -> Callable[[Draw], Draw]:
     """Show the decorated function's figure under one slider for each argument.
 
     The function returns a matplotlib figure. If it yields figures instead, it gets a
-    Train button, and each figure replaces the last as it arrives.
+    Train button, and each figure replaces the last as it arrives. It keeps the values
+    that its global names have now, whatever later cells do with those names.
 
     Args:
         alt: What the figure shows, for readers who cannot see it.
@@ -154,10 +158,20 @@ def _every_frame(
     }
 
 
+def _img(figure: Figure, alt: str) -> str:
+    frame = _frame(figure)
+    return (
+        f'<img src="data:image/webp;base64,{frame["webp"]}" '
+        f'alt="{html.escape(alt)}" style="max-width: 100%; height: auto" '
+        f'width="{frame["width"]}" height="{frame["height"]}">'
+    )
+
+
 def _show_live(draw: Callable[..., Any], controls: dict[str, Slider], alt: str) -> None:
     import ipywidgets as widgets
-    from IPython.display import display
+    from IPython.display import DisplayHandle, display
 
+    draw = pinned(draw)
     label_width = max(len(slider.label) for slider in controls.values()) + 1
     rows = [
         widgets.SelectionSlider(
@@ -169,30 +183,57 @@ def _show_live(draw: Callable[..., Any], controls: dict[str, Slider], alt: str) 
         )
         for slider in controls.values()
     ]
-    picture = widgets.HTML()
-    messages = widgets.Output()
+    is_panel = inspect.isgeneratorfunction(draw)
+    train = [widgets.Button(description="Train", button_style="primary")] * is_panel
+    picture, messages = widgets.HTML(), widgets.Output()
+
+    # A saved notebook loses its widgets, so it is also given a plain copy of the
+    # picture. While the widget lives, its style sheet hides that copy.
+    copy = DisplayHandle()
+    copy_class = f"pg-{copy.display_id}"
+    bundle: dict[str, str] = {}
+
+    def show(content: str) -> None:
+        picture.value = f"<style>.{copy_class} {{display: none}}</style>{content}"
+        chosen = html.escape("; ".join(f"{r.description}: {r.value}" for r in rows))
+        saved = f"<p>{chosen}. Run the cell to change this.</p>{content}"
+        bundle["text/html"] = f'<div class="{copy_class}">{saved}</div>'
 
     def redraw() -> None:
         for figure in _figures(draw, controls, [row.index for row in rows]):
-            frame = _frame(figure)
-            picture.value = (
-                f'<img src="data:image/webp;base64,{frame["webp"]}" '
-                f'alt="{html.escape(alt)}" style="max-width: 100%; height: auto" '
-                f'width="{frame["width"]}" height="{frame["height"]}">'
-            )
+            show(_img(figure, alt))
 
-    def respond(_event: object) -> None:
+    def wait_for_train() -> None:
+        show("Choose the settings, then press Train.")
+        train[0].disabled = False
+
+    def run_panel() -> None:
+        # The same settings would give the same curves, so the button stays off until
+        # they change. A second press may be on its way already.
+        if train[0].disabled:
+            return
+        for control in (*rows, *train):
+            control.disabled = True
+        try:
+            redraw()
+        except BaseException:
+            train[0].disabled = False
+            raise
+        finally:
+            for row in rows:
+                row.disabled = False
+
+    def respond(action: Callable[[], None], _event: object) -> None:
         messages.clear_output()
         with messages:  # an error in a widget's callback is otherwise never shown
-            redraw()
+            action()
+        copy.update(bundle, raw=True)
 
-    buttons = []
-    if inspect.isgeneratorfunction(draw):
-        picture.value = "Choose the settings, then press Train."
-        buttons.append(widgets.Button(description="Train", button_style="primary"))
-        buttons[0].on_click(respond)
-    else:
-        redraw()
-        for row in rows:
-            row.observe(respond, names="index")
-    display(widgets.VBox([*rows, *buttons, picture, messages]))
+    on_move = wait_for_train if is_panel else redraw
+    on_move()
+    for row in rows:
+        row.observe(partial(respond, on_move), names="index")
+    for button in train:
+        button.on_click(partial(respond, run_panel))
+    display(widgets.VBox([*rows, *train, picture, messages]))
+    copy.display(bundle, raw=True)

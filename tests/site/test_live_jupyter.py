@@ -11,6 +11,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+WAVE, LINE = 'A "wave" <of> the chosen shape.', "A line that grows."
+
 
 @pytest.fixture
 def address(browser, sample, tmp_path):
@@ -56,7 +58,8 @@ def test_dragging_a_slider_redraws_its_figure(browser, address):
     )
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
 
-    figure = page.get_by_alt_text('A "wave" <of> the chosen shape.')
+    live = page.locator(".jupyter-widgets")
+    figure = live.get_by_alt_text(WAVE)
     before = figure.get_attribute("src")
     track = page.locator(".widget-slider", has_text="Frequency")
     box = track.locator(".noUi-base").bounding_box()
@@ -67,9 +70,21 @@ def test_dragging_a_slider_redraws_its_figure(browser, address):
     expect(track.locator(".widget-readout")).to_have_text("0.5")
     expect(figure).not_to_have_attribute("src", before, timeout=30_000)
 
-    page.get_by_role("button", name="Train").click()
-    expect(page.get_by_alt_text("A line that grows.")).to_be_visible(timeout=30_000)
+    page.get_by_role("button", name="Train").dblclick()
+    expect(live.get_by_alt_text(LINE)).to_be_visible(timeout=30_000)
+    expect(page.get_by_role("button", name="Train")).to_be_disabled()
+    for alt in (WAVE, LINE):
+        expect(page.get_by_alt_text(alt)).to_have_count(2, timeout=30_000)
+        expect(page.get_by_alt_text(alt).filter(visible=True)).to_have_count(1)
     assert page.locator(".jp-RenderedMarkdown mjx-container").count() > 5
     assert page.locator("mjx-merror").count() == 0
     expect(page.get_by_text("A trajectory costs $1 and has")).to_be_visible()
     assert page.get_by_text("Traceback").count() == 0
+
+    # Reopened with a new kernel, the notebook has no widgets but still its pictures.
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.reload()
+    for alt in (WAVE, LINE):
+        expect(page.get_by_alt_text(alt)).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("Frequency: 0.5; Shape: sin")).to_be_visible()

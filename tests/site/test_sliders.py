@@ -15,6 +15,9 @@ def shown(monkeypatch):
     """Everything that is sent to the notebook."""
     outputs = []
     monkeypatch.setattr("IPython.display.display", outputs.append)
+    monkeypatch.setattr(
+        "IPython.core.display_functions.display", lambda data, **_: outputs.append(data)
+    )
     monkeypatch.setattr("IPython.display.publish_display_data", outputs.append)
     return outputs
 
@@ -27,6 +30,10 @@ def colour(webp):
     return (
         Image.open(io.BytesIO(base64.b64decode(webp))).convert("RGB").getpixel((0, 0))
     )
+
+
+def colour_in(html):
+    return colour(html.split("base64,")[1].split('"')[0])
 
 
 def test_the_site_gets_every_combination_in_order(shown, monkeypatch):
@@ -52,13 +59,34 @@ def test_a_live_panel_waits_for_its_button_then_shows_each_figure(shown):
     sliders(alt="Flat.", red=Slider("R", [0, 1]))(panel)
     slider, button, picture, _ = shown[0].children
     assert isinstance(button, ipywidgets.Button)
+    slider.index = 1
     seen = []
     picture.observe(lambda change: seen.append(change.new), names="value")
-    slider.index = 1
-    assert seen == []
     button.click()
-    colours = [colour(html.split("base64,")[1].split('"')[0]) for html in seen]
-    assert colours == [(255, 255, 255), (255, 0, 255)]
+    button.click()  # which trains nothing
+    assert list(map(colour_in, seen)) == [(255, 255, 255), (255, 0, 255)]
+    assert colour_in(shown[-1]["text/html"]) == (255, 0, 255)  # what would be saved
+
+    slider.index = 0
+    assert "<img" not in picture.value
+    button.click()
+    assert colour_in(picture.value) == (0, 0, 255)
+
+
+def test_later_cells_cannot_disturb_a_figure(shown):
+    notebook = {"flat": flat}
+    cell = """
+p = 1
+shades = {"green": lambda: max(p, 0)}
+def draw(red):
+    return flat(red, *[shade() for shade in shades.values()])
+"""
+    exec(cell, notebook)
+    sliders(alt="Flat.", red=Slider("R", [0, 1]))(notebook["draw"])
+    exec("p = max = flat = 0; shades.clear()", notebook)
+    slider, picture, _ = shown[0].children
+    slider.index = 1
+    assert colour_in(picture.value) == (255, 255, 255)
 
 
 def test_values_are_shown_and_found_without_rounding_error():
