@@ -54,8 +54,10 @@ sphinx:
     autodoc_preserve_defaults: true
 
     html_static_path: [book/_static]
-    html_css_files: [book.css]
-    html_js_files: [search.js, [sliders.js, {defer: defer}]]
+    html_css_files: [book.css, print.css]
+    html_js_files:
+      - [reading.js, {defer: defer}]
+      - [sliders.js, {defer: defer}]
     html_favicon: book/_static/favicon.svg
     html_copy_source: false
     html_show_copyright: false

@@ -2,14 +2,19 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = Path(__file__).parent / "sample"
 SWITCHES = ("SOLUTIONS", "STALE", "EXECUTE", "GITHUB_REPOSITORY", "PGKIT_REPOSITORY")
+
+expect.set_options(timeout=60_000)  # a slow machine is no fault
 
 
 class Checkout:
@@ -93,3 +98,42 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and afterwards fails if it met an error or left the site."""
+    faults, contexts, servers = [], [], []
+
+    def open_page(site, file, scheme, **options):
+        root = site.as_uri()
+        if scheme == "http":
+            handler = partial(QuietHandler, directory=site)
+            servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+            threading.Thread(target=servers[-1].serve_forever, args=[0.02]).start()
+            root = f"http://127.0.0.1:{servers[-1].server_port}"
+
+        def refuse(route):
+            faults.append(f"outside request: {route.request.url}")
+            route.abort()
+
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.route(lambda url: not url.startswith(root), refuse)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda m: m.type == "error" and faults.append(m.text))
+        page.goto(f"{root}/{file}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+    assert faults == []

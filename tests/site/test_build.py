@@ -52,7 +52,7 @@ def test_one_switch_removes_solutions_even_from_an_earlier_build(checkout):
     checkout.build()
     for secret in ("tarantula", "arachnid"):
         assert {"loss.html", "loss.ipynb"} <= checkout.files_holding(secret)
-    assert "searchindex.js" in checkout.files_holding("tarantula")
+    assert "passages.js" not in checkout.files_holding("tarantula")
 
     checkout.build(SOLUTIONS="no")
     assert checkout.files_holding("tarantula") == set()

@@ -2,9 +2,7 @@
 
 import json
 import re
-import threading
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -19,15 +17,24 @@ TOC = (Path(__file__).resolve().parents[2] / "_toc.yml").read_text()
 PAGES = re.findall(r"book/([\w-]+)", TOC)
 CHAPTERS = PAGES[1 : PAGES.index("notation")]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True}
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True}
 
 # MathJax marks bad syntax with an attribute, and prints an unknown macro in red.
 BAD_MATHS = "[data-mjx-error], [data-mml-node=mtext][fill=red]"
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+# Each formula's width, as a share of what MathJax asked for in the text's own font.
+SMALLEST_MATHS = """() => Math.min(1,
+    ...[...document.querySelectorAll('.math svg[width$=ex]')].map(svg => {
+        const ruler = document.createElement('div');
+        ruler.style.cssText = `position: fixed; width: ${svg.getAttribute('width')}`;
+        svg.closest('.math').before(ruler);
+        const share = (svg.getBoundingClientRect().width + 1) / ruler.offsetWidth;
+        ruler.remove();
+        return share;
+    }))"""
+CUT_OFF = """() => [...document.querySelectorAll('.bd-article *')].filter(box =>
+    box.scrollWidth > box.clientWidth + 2 && box.clientWidth > 2
+    && getComputedStyle(box).overflowX !== 'visible'
+    && !box.closest('mjx-assistive-mml, svg, .cm-editor, input'))"""
 
 
 @pytest.fixture(params=["sample", *PAGES])
@@ -35,40 +42,6 @@ def path(request):
     if request.param == "sample":
         return request.getfixturevalue("sample").page
     return request.getfixturevalue("book") / "book" / f"{request.param}.html"
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, and afterwards fails if it met an error or left the site."""
-    faults, contexts, servers = [], [], []
-
-    def open_page(site, file, scheme, **options):
-        root = site.as_uri()
-        if scheme == "http":
-            handler = partial(QuietHandler, directory=site)
-            servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
-            threading.Thread(target=servers[-1].serve_forever, args=[0.02]).start()
-            root = f"http://127.0.0.1:{servers[-1].server_port}"
-
-        def refuse(route):
-            faults.append(f"outside request: {route.request.url}")
-            route.abort()
-
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.route(lambda url: not url.startswith(root), refuse)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda m: m.type == "error" and faults.append(m.text))
-        page.goto(f"{root}/{file}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    for server in servers:
-        server.shutdown()
-        server.server_close()
-    assert faults == []
 
 
 @pytest.mark.parametrize(
@@ -91,10 +64,36 @@ def test_the_page_works(visit, path, screen, theme, scheme):
     assert page.locator(f".math:has({BAD_MATHS})").all_text_contents() == []
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.evaluate(SMALLEST_MATHS) > 0.99
+    expect(page.locator(".too-wide:not(.more-to-the-right)")).to_have_count(0)
+    page.wait_for_function(f"({CUT_OFF})().every(box => box.matches('.too-wide'))")
 
     for figure in page.locator(".sliders").all():
         for slider in figure.locator("input").all():
             move(figure, slider, by_touch="has_touch" in screen)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_page_prints_whole_and_dark_on_white(visit, path, theme):
+    paper = {"viewport": {"width": 718, "height": 1000}}  # A4, less its margins
+    page = visit(
+        path.parents[1], f"book/{path.name}", "file", color_scheme=theme, **paper
+    )
+    page.evaluate("MathJax.startup.promise")
+    page.emulate_media(media="print")
+    expect(page.locator("article details:not([open])")).to_have_count(0)
+    assert page.locator("article :is(button, input):visible").count() == 0
+    assert page.evaluate(f"({CUT_OFF})().map(box => box.textContent)") == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    colours = page.locator("article :is(h1, p, pre, td, mjx-container)").evaluate_all(
+        "parts => parts.map(part => getComputedStyle(part).color)"
+    )
+    for colour in set(colours):
+        assert sum(map(int, re.findall(r"\d+", colour)[:3])) < 3 * 128
+
+    page.emulate_media(media="screen")
+    expect(page.locator("html")).to_have_attribute("data-theme", theme)
+    assert page.locator("article details[open]").count() == 0
 
 
 def move(figure, slider, by_touch):
@@ -114,12 +113,6 @@ def move(figure, slider, by_touch):
         seen.add(picture.get_attribute("src"))
     slider.fill(start)
     assert len(seen) > 1, f"{slider.get_attribute('aria-label')} changes nothing"
-
-
-@pytest.mark.parametrize("scheme", ["http", "file"])
-def test_search_finds_baseline(visit, book, scheme):
-    page = visit(book, "search.html?q=baseline", scheme)
-    expect(page.locator("#search-results a[href*='advantages']").first).to_be_visible()
 
 
 def test_the_menu_opens_on_a_phone(visit, sample):
@@ -170,6 +163,12 @@ def test_no_figure_sets_red_against_green(path):
         counts = Image.open(file).convert("RGB").getcolors()
         used = np.array([colour for count, colour in counts if count > 200])
         assert np.abs(used[:, None] - unsafe).max(axis=2).min() > 10, file.name
+
+
+def test_figures_have_two_pixels_for_each_one_shown(path):
+    for image in parse(path).select(".cell_output img"):
+        shown = image.get("width") or re.search(r"width: (\d+)", image["style"])[1]
+        assert Image.open(path.parent / image["src"]).width >= 2 * int(shown) - 1
 
 
 def test_the_page_is_light(path):

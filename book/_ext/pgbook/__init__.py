@@ -16,6 +16,8 @@ from pgbook.execute import execute_all
 from pgbook.exercises import fold_solutions
 from pgbook.notebooks import Notebooks
 from pgbook.outputs import prepare_outputs
+from pgbook.reference import link_names
+from pgbook.search import Index
 from pgbook.source import Source
 
 
@@ -70,5 +72,10 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_directive("source", Source)
     app.connect("config-inited", prepare, priority=100)
     app.connect("doctree-read", fold_solutions)
+    app.connect("doctree-resolved", link_names, priority=400)
     app.connect("build-finished", copy_mathjax)
+    index = Index()
+    app.connect("doctree-resolved", index.add)
+    app.connect("build-finished", index.write)
+    app.set_html_assets_policy("always")  # search results need MathJax too
     return {"parallel_read_safe": False}

@@ -51,7 +51,8 @@ def _cells(number: int, exercise: pgkit.lab.Exercise) -> list[NotebookNode]:
 
 
 def _dropdown(title: str, body: str) -> str:
-    return f"{FENCE}{{dropdown}} {title}\n\n{body}\n{FENCE}"
+    option = f":class-container: {title.lower()}"
+    return f"{FENCE}{{dropdown}} {title}\n{option}\n\n{body}\n{FENCE}"
 
 
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:

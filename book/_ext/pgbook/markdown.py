@@ -52,8 +52,10 @@ class MarkdownWriter:
 
     def write_container(self, node: nodes.Element) -> str:
         # A solution's cell becomes a listing, so that Run All leaves it alone.
-        is_output = "cell_output" in node["classes"]
-        return self.blocks(node.findall(nodes.literal_block) if is_output else node[:])
+        if "cell_output" not in node["classes"]:
+            return self.blocks(node.children)
+        printed = self.blocks(node.findall(nodes.literal_block))
+        return printed and f"It prints:\n\n{printed}"
 
     write_definition_list = write_definition_list_item = write_container
 

@@ -1,5 +1,6 @@
 """Publish each chapter as a notebook, and put buttons for it on the chapter's page."""
 
+import base64
 import html
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -65,11 +66,18 @@ class Notebooks:
             colab = f"https://colab.research.google.com/github/{self.github}"
             address = html.escape(f"{colab}/blob/{BRANCH}/{name}.ipynb")
             links.append(f'<a href="{address}">Open in Colab</a>')
-        downloads = {f"{name}.ipynb": "Download notebook"}
+        file = f"{name}.ipynb"
+        content = base64.b64encode((self.folder / file).read_bytes()).decode()
+        links.append(
+            f'<a href="../{FOLDER}/{file}" download="{file}" '
+            f'data-file="data:application/x-ipynb+json;base64,{content}">'
+            "Download notebook</a>"
+        )
         if self.repository is None:
-            downloads[install.wheel_name()] = "Download pgkit, to put beside it"
-        for file, label in downloads.items():
-            links.append(f'<a href="../{FOLDER}/{file}" download>{label}</a>')
+            wheel = f"../{FOLDER}/{install.wheel_name()}"
+            links.append(
+                f'<a href="{wheel}" download>Download pgkit, to put beside it</a>'
+            )
         return f'<p class="notebook-buttons">{"".join(links)}</p>'
 
     def _link(self, address: str) -> str | None:

@@ -30,7 +30,9 @@ class Source(SphinxDirective):
             raise self.error(f"cannot list {name}: {error}") from None
         if "no-docstring" in self.options:
             code = _without_docstring(code, inspect.ismodule(target))
-        caption = nodes.paragraph("", "", nodes.literal(text=f"pgkit/{file}"))
+        caption = nodes.paragraph(
+            "", "", nodes.literal(text=f"pgkit/{file}", lists=name)
+        )
         listing = nodes.literal_block(code, code, language="python")
         return [nodes.container("", caption, listing, classes=["source-listing"])]
 
