@@ -36,7 +36,8 @@ class Index:
     def add(self, app: Sphinx, doctree: nodes.document, docname: str) -> None:
         page = f"{docname}.html"
         chapter = app.env.titles[docname].astext()
-        heading, labels = "", []
+        heading = ""
+        labels: list[re.Match[str]] = []
         for number, node in enumerate(_in_order(doctree)):
             is_passage = isinstance(node, PASSAGES)
             for inner in node.findall(nodes.Element) if is_passage else [node]:
@@ -46,9 +47,9 @@ class Index:
             if isinstance(node.parent, nodes.section) and isinstance(node, nodes.title):
                 heading, anchors = _text(node), node.parent["ids"]
             else:
-                anchored = (
-                    node[0] if isinstance(node, nodes.definition_list_item) else node
-                )
+                anchored = node
+                if isinstance(node, nodes.definition_list_item):  # which has no tag
+                    anchored = next(node.findall(nodes.term))
                 anchors = anchored["ids"] = anchored["ids"] or [f"passage-{number}"]
             addresses = [f"{page}#{anchors[0]}"]
             if not isinstance(node, nodes.title):  # its label is for the text below it
