@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pgkit.runs.episodes import evaluate, play
     from pgkit.runs.launch import compare, train
     from pgkit.runs.recipes import RECIPES
+    from pgkit.runs.recovery import recover
     from pgkit.runs.results import Run, Study, load
     from pgkit.support.errors import TrainingError
     from pgkit.support.stats import interval
@@ -30,6 +31,7 @@ _HOMES = {
     "interval": "pgkit.support.stats",
     "load": "pgkit.runs.results",
     "play": "pgkit.runs.episodes",
+    "recover": "pgkit.runs.recovery",
     "train": "pgkit.runs.launch",
 }
 __all__ = [
@@ -43,6 +45,7 @@ __all__ = [
     "interval",
     "load",
     "play",
+    "recover",
     "train",
 ]
 

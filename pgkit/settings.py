@@ -19,7 +19,7 @@ class Settings:
     Attributes:
         updates: How many batches to collect and learn from.
         episodes_per_update: N, the number of whole episodes in a batch.
-        stop_at: Stop once the last 20 training episodes average this much.
+        stop_at: Stop once fresh episodes confirm a mean return of this much.
         max_episode_steps: Truncate episodes here. For an id, this replaces the
             registered time limit.
         hidden: The width of each hidden layer, unless you give ``network``.

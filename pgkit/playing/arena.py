@@ -1,7 +1,11 @@
 """Set up a rollout: seat the policies at their environments, and seed what needs it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pgkit.buffer import Batch
 from pgkit.heads import head_for
@@ -46,10 +50,32 @@ class Arena:
         # For the environments, networks and advantages that use np.random.
         seed_globals(next(iter(teams[-1].rngs.values())))
         self.envs.seats = [
-            Seat(owner, team.episodes, rng, policy.normalisers, team.training)
+            Seat(owner, team.episodes, rng, policy.statistics, team.training)
             for team in teams
             for policy, (owner, rng) in zip(
                 team.policies, team.rngs.items(), strict=True
             )
         ]
-        return collect(Lockstep(teams), self.envs)
+        batches = collect(Lockstep(teams), self.envs)
+        if not (isinstance(self.envs, Copies) and self.task.wraps_rewards):
+            return batches
+        return list(map(_with_own, batches, self.envs.own_rewards(), self.envs.seats))
+
+
+@dataclass(frozen=True)
+class WrappedBatch(Batch):
+    """It learns from a wrapper's rewards, and its returns are the environment's own."""
+
+    own_rewards: NDArray[np.float64]
+
+    @property
+    def returns(self) -> NDArray[np.float64]:
+        """Each episode's total reward, before any wrapper changed it."""
+        return np.asarray(self.own_rewards.sum(axis=1))
+
+
+def _with_own(batch: Batch, rewards: NDArray[np.float64], seat: Seat) -> Batch:
+    rewards = rewards[:, : batch.mask.shape[1]].copy()
+    if seat.training:
+        return WrappedBatch(**vars(batch), own_rewards=rewards)
+    return replace(batch, rewards=rewards)

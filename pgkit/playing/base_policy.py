@@ -1,6 +1,7 @@
 """What every policy needs and no lesson is about: spaces, a seed, and checks."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from torch import Tensor, nn
 from pgkit.heads import Head, head_for
 from pgkit.playing.limits import check_network_size
 from pgkit.playing.observations import encode, feature_count
+from pgkit.playing.own_network import private_copy, try_out
+from pgkit.playing.presentation import Presentation
+from pgkit.playing.wrapping import NORMALISERS, Statistics
 from pgkit.settings import Settings
 from pgkit.support.seeding import seeded, stream
 
@@ -34,7 +38,8 @@ class BasePolicy(nn.Module):
         self.observation_space, self.action_space = observation_space, action_space
         self.inputs = feature_count(observation_space)
         self.rng = stream(seed, "acting")
-        self.normalisers: list[Any] = []  # statistics of NormalizeObservation wrappers
+        self.statistics: Statistics = {name: [] for name in NORMALISERS}
+        self.presentation: Presentation | None = None  # known once training starts
 
         outputs = head_for(action_space, settings.initial_std).outputs
         with seeded(stream(seed, "weights")):
@@ -49,6 +54,11 @@ class BasePolicy(nn.Module):
     def build(self, settings: Settings) -> None:
         """Make ``head`` and ``network``."""
         raise NotImplementedError
+
+    @property
+    def normalisers(self) -> list[Any]:
+        """The statistics of each ``NormalizeObservation`` wrapper in training."""
+        return self.statistics["obs_rms"]
 
     def features(self, observations: Sequence[Any] | NDArray[Any]) -> Tensor:
         """Raw observations as the rows of numbers that the network reads."""
@@ -67,32 +77,13 @@ class BasePolicy(nn.Module):
             self.build(settings)
         except TypeError as error:
             raise ValueError(f"network(inputs, outputs) failed: {error}") from error
-        _try_out(self.network, self.inputs, outputs)
+        try_out(self.network, self.inputs, outputs)
+        assert settings.network is not None
+        again = partial(settings.network, self.inputs, outputs)
+        self.network = private_copy(self.network, again, self.inputs)
         self.register_forward_pre_hook(_copy_features)
 
 
 def _copy_features(_: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
     """A user's network may change its input in place."""
     return tuple(features.clone() for features in inputs)
-
-
-def _try_out(network: object, inputs: int, outputs: int) -> None:
-    """Find the faults of a user's network before any episode is played."""
-    if not isinstance(network, nn.Module):
-        raise ValueError(f"network must make a torch.nn.Module; it made {network!r}.")
-    rows = outputs + 1  # unlike the output count, so that a transpose is caught
-    rule = f"The network must map shape {(rows, inputs)} to shape {(rows, outputs)}"
-    try:
-        trial = network.eval()(torch.zeros(rows, inputs, dtype=torch.float32))
-    except RuntimeError as error:
-        raise ValueError(f"{rule}, in float32, but it raised: {error}") from error
-    if getattr(trial, "shape", None) != (rows, outputs):
-        got = tuple(trial.shape) if isinstance(trial, Tensor) else type(trial).__name__
-        raise ValueError(f"{rule}, but it returned {got}.")
-    if trial.grad_fn is None:
-        raise ValueError("The network's outputs depend on no trainable parameter.")
-    if trial.grad_fn.name().startswith("Softmax"):
-        raise ValueError(
-            "The network ends in a softmax, and the head would apply a second one. "
-            "Remove it, and return the logits."
-        )

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
 from pgkit.playing.limits import check_progress
 from pgkit.playing.observations import Features, encode
 from pgkit.playing.seats import Flags, Outcome, Seat
-from pgkit.playing.task import OLD_GYM, Task, wrappers
+from pgkit.playing.task import OLD_GYM, Task
+from pgkit.playing.wrapping import (
+    Env,
+    RewardMeter,
+    forget_last_episode,
+    one_number,
+    share_statistics,
+)
 from pgkit.support.errors import TrainingError
-
-Env = gym.Env[Any, Any]
 
 VALUES_RETURNED = {"reset": 2, "step": 5}
 
@@ -28,6 +32,7 @@ class Copies:
         self.seats: Sequence[Seat] = ()
         # Each run keeps its own, since a wrapper may remember earlier episodes.
         self.owned: dict[Hashable, list[Env]] = {}
+        self.meters: dict[int, RewardMeter] = {}  # by the copy's id
 
     def reset(self) -> Features:
         """Start an episode in each row of each seat."""
@@ -36,6 +41,11 @@ class Copies:
         draws = [seat.rng.integers(2**31, size=seat.episodes) for seat in self.seats]
         rows, seeds = list(range(len(self.envs))), np.hstack(draws).tolist()
         results = self._call("reset", _reset, rows, seeds)
+        self.paid: list[list[float]] = []
+        if self.meters:
+            for env in self.envs:
+                forget_last_episode(env)
+                self.meters[id(env)].take()
         return self._encode([observation for observation, _ in results], rows)
 
     def step(self, actions: NDArray[Any], running: Flags) -> Outcome:
@@ -51,11 +61,18 @@ class Copies:
         rewards = np.zeros(len(running))
         terminated, truncated = np.zeros((2, len(running)), dtype=bool)
         observations[live] = self._encode(seen, rows)
-        rewards[live] = self._each("reward", _number, paid, rows)
+        rewards[live] = self._each("reward", one_number, paid, rows)
         terminated[live] = self._each("terminated", bool, ended, rows)
         truncated[live] = self._each("truncated", bool, cut_short, rows)
         self._check_finite("reward", rewards[live], rows)
+        if self.meters:
+            self.paid.append([self.meters[id(env)].take() for env in self.envs])
         return observations, rewards, terminated, truncated
+
+    def own_rewards(self) -> list[NDArray[np.float64]]:
+        """For each seat, [episodes, time]: the rewards beneath the reward wrappers."""
+        ends = np.cumsum([seat.episodes for seat in self.seats])
+        return np.split(np.array(self.paid).T, ends[:-1])
 
     def close(self) -> None:
         """Close every copy."""
@@ -74,7 +91,9 @@ class Copies:
                     "played side by side, so it must make a new one at each call."
                 )
             for env in self.owned[key]:
-                _share_normalisers(env, seat)
+                share_statistics(env, seat.statistics, seat.training)
+                if self.task.wraps_rewards:
+                    self.meters[id(env)] = RewardMeter(env)
         return self.owned[key]
 
     def _call(
@@ -145,17 +164,3 @@ def _reset(env: Env, seed: int) -> Any:
         core.observation_space.seed(seed + 1)
         core.action_space.seed(seed + 2)
     return env.reset(seed=seed)
-
-
-def _number(reward: Any) -> float:
-    """Rewards computed from a Box action are often arrays of one number."""
-    return float(reward.item() if isinstance(reward, np.ndarray) else reward)
-
-
-def _share_normalisers(env: Env, seat: Seat) -> None:
-    """Make ``NormalizeObservation`` use the statistics that the policy learned with."""
-    for index, wrapper in enumerate(wrappers(env, gym.wrappers.NormalizeObservation)):
-        if index == len(seat.normalisers):
-            seat.normalisers.append(wrapper.obs_rms)
-        wrapper.obs_rms = seat.normalisers[index]
-        wrapper.update_running_mean = seat.training and wrapper.update_running_mean

@@ -19,7 +19,8 @@ LOCKSTEP_BYTES = 3 * 10**8
 
 def batch_bytes(task: Task, episodes: int, steps: int) -> int:
     """Roughly the memory that a batch needs, counting the copies made to learn."""
-    return episodes * (steps + 1) * (12 * task.features + 80)
+    one_step = 32 * task.outputs  # the outputs, and their noise
+    return episodes * ((steps + 1) * (12 * task.features + 80) + one_step)
 
 
 def check_memory(task: Task, episodes: int, steps: int) -> None:
@@ -29,7 +30,7 @@ def check_memory(task: Task, episodes: int, steps: int) -> None:
         raise ValueError(
             f"{episodes:,} episodes of {steps:,} steps need about {needed / 1e9:,.1f} "
             f"GB of memory, and the limit for one batch is {MAX_BATCH_BYTES / 1e9:g} "
-            "GB. Lower episodes_per_update or max_episode_steps."
+            "GB. Play fewer episodes at once, or lower max_episode_steps."
         )
 
 
@@ -43,13 +44,13 @@ def check_network_size(sizes: Sequence[int]) -> None:
         )
 
 
-def check_study_memory(runs: int, bytes_each: int) -> None:
+def check_study_memory(runs: int, needed: int, all_counted: bool) -> None:
     """Refuse a study whose networks would not fit in memory together."""
-    if runs * bytes_each > MAX_STUDY_BYTES:
+    if needed > MAX_STUDY_BYTES:
         raise ValueError(
-            f"The networks of {runs:,} runs need {runs * bytes_each / 1e9:,.1f} GB of "
-            f"memory, and the limit is {MAX_STUDY_BYTES / 1e9:g} GB. "
-            "Use fewer seeds, or make hidden smaller."
+            f"The networks of {runs:,} runs need {'' if all_counted else 'more than '}"
+            f"{needed / 1e9:,.1f} GB of memory, and the limit is "
+            f"{MAX_STUDY_BYTES / 1e9:g} GB. Use fewer seeds, or make hidden smaller."
         )
 
 

@@ -19,7 +19,7 @@ from pgkit.playing.observations import Features
 from pgkit.playing.seats import Flags
 from pgkit.support.seeding import Generators
 
-STEPS_PER_DRAW = 50
+STEPS_PER_DRAW, NUMBERS_PER_DRAW = 50, 1_000_000  # at most
 
 
 class Team(NamedTuple):
@@ -60,7 +60,8 @@ def _actor(team: Team) -> Callable[[Features], NDArray[Any]]:
 
 def _noise(team: Team) -> Iterator[NDArray[Any]]:
     """Each step's sampling noise, drawn many steps at a time because calls are slow."""
-    shape = (STEPS_PER_DRAW, team.episodes)
+    each_step = len(team.policies) * team.episodes * team.policies[0].head.outputs
+    shape = (min(STEPS_PER_DRAW, NUMBERS_PER_DRAW // each_step + 1), team.episodes)
     while True:
         pairs = zip(team.policies, team.rngs.values(), strict=True)
         yield from np.hstack([policy.head.noise(rng, shape) for policy, rng in pairs])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgkit.playing.observations import Features
+from pgkit.playing.wrapping import Statistics
 
 Flags = NDArray[np.bool_]
 Outcome = tuple[Features, NDArray[Any], Flags, Flags]
@@ -18,7 +19,7 @@ class Seat(NamedTuple):
     owner: Hashable  # it keeps its copies between rollouts, and errors name it
     episodes: int
     rng: np.random.Generator  # for the resets
-    normalisers: list[Any]  # the statistics of its NormalizeObservation wrappers
+    statistics: Statistics  # those of its normalising wrappers
     training: bool  # whether those statistics go on learning
 
 

@@ -1,12 +1,16 @@
 """The environment that a user asked for: how to make one, and what its spaces are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+from pgkit.heads import head_for
 from pgkit.playing.observations import feature_count
+from pgkit.playing.presentation import Presentation, presentation, suspects
+from pgkit.playing.wrapping import REWARD_WRAPPERS, wrappers
 
 EnvSource = str | Callable[[], gym.Env[Any, Any]]
 
@@ -33,10 +37,14 @@ class Task:
             self.observation_space = env.observation_space
             self.action_space = env.action_space
             self.features = feature_count(env.observation_space)
+            self.outputs = head_for(env.action_space, 1).outputs
             limits = wrappers(env, gym.wrappers.TimeLimit)
             self.time_limit = min((w._max_episode_steps for w in limits), default=None)
             spec = env.unwrapped.spec
             self.name = spec.id if spec else type(env.unwrapped).__name__
+            self.threshold = _threshold(spec, self.time_limit)
+            self.wraps_rewards = any(wrappers(env, REWARD_WRAPPERS))
+            self.may_wrap_observations = bool(suspects(env))
         if max_episode_steps not in (None, self.time_limit):
             raise ValueError(
                 f"max_episode_steps={max_episode_steps} cannot lift the environment's "
@@ -63,18 +71,23 @@ class Task:
                 raise ValueError(f"The environment needs a gymnasium space as {name}.")
         return env if limit is None else gym.wrappers.TimeLimit(env, limit)
 
-    def check_fits(
-        self, observation_space: gym.Space[Any], action_space: gym.Space[Any]
-    ) -> None:
-        """Refuse a policy that was made for other observations or actions."""
-        same_size = feature_count(observation_space) == self.features
-        same_kind = type(observation_space) is type(self.observation_space)
-        if not (same_size and same_kind and action_space == self.action_space):
-            raise ValueError(
-                f"The policy maps {observation_space} to {action_space}, but "
-                f"{self.name} has {self.observation_space} and {self.action_space}. "
-                "Use the environment that it was trained on."
-            )
+    @cached_property
+    def presentation(self) -> Presentation:
+        """What its wrappers do to its observations."""
+        return presentation(self.make) if self.may_wrap_observations else Presentation()
+
+
+def _threshold(spec: EnvSpec | None, time_limit: int | None) -> float | None:
+    """The return that counts as solving it, which holds only as it was registered."""
+    if spec is None:
+        return None
+    registered = gym.registry.get(spec.id, spec)
+    made_with, usual = (
+        repr(sorted({**one.kwargs, "render_mode": None}.items()))
+        for one in (spec, registered)
+    )
+    same = made_with == usual and registered.max_episode_steps in (None, time_limit)
+    return spec.reward_threshold if same else None
 
 
 def _make_by_id(name: str | EnvSpec, limit: int | None) -> gym.Env[Any, Any]:
@@ -82,11 +95,3 @@ def _make_by_id(name: str | EnvSpec, limit: int | None) -> gym.Env[Any, Any]:
         return gym.make(name, max_episode_steps=limit, disable_env_checker=True)
     except (gym.error.Error, ImportError) as error:  # it suggests the nearest id
         raise ValueError(f"Cannot make the environment {name!r}: {error}") from error
-
-
-def wrappers(env: gym.Env[Any, Any], kind: type) -> Iterator[Any]:
-    """The environment's wrappers of one kind, from the outside in."""
-    while isinstance(env, gym.Wrapper):
-        if isinstance(env, kind):
-            yield env
-        env = env.env

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pgkit.buffer import Batch
 from pgkit.network import Policy
 from pgkit.playing.arena import Arena
+from pgkit.playing.fitting import check_fits, check_forgetful
 from pgkit.playing.limits import check_memory, episodes_side_by_side
 from pgkit.playing.lockstep import Team
 from pgkit.playing.task import EnvSource, Task
@@ -26,15 +27,18 @@ def evaluate(
     greedy: bool = False,
     seed: int = 0,
     max_episode_steps: int | None = None,
+    strict: bool = True,
 ) -> NDArray[np.float64]:
-    """The return of each of ``episodes`` new episodes.
+    """The return of each of ``episodes`` new episodes, in the environment's rewards.
 
     Actions are sampled unless ``greedy``. The time limit is ``max_episode_steps``,
     or else the environment's own, or else the one the policy was trained with.
+    If ``strict``, an environment that presents its observations differently from
+    the one in training is refused.
     """
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     with isolated():
-        task = _task(policy, env, max_episode_steps)
+        task = _task(policy, env, max_episode_steps, strict)
         count = math.ceil(episodes / episodes_side_by_side(task))
         batches = _batches(
             policy, task, math.ceil(episodes / count), count, greedy, seed
@@ -49,17 +53,18 @@ def play(
     greedy: bool = False,
     seed: int = 0,
     max_episode_steps: int | None = None,
+    strict: bool = True,
 ) -> Batch:
     """Like ``evaluate``, but keeps every observation, action and reward."""
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     with isolated():
-        task = _task(policy, env, max_episode_steps)
+        task = _task(policy, env, max_episode_steps, strict)
         check_memory(task, episodes, task.time_limit or 1)
         (batch,) = _batches(policy, task, episodes, 1, greedy, seed)
     return batch
 
 
-def _task(policy: Policy, env: EnvSource, limit: int | None) -> Task:
+def _task(policy: Policy, env: EnvSource, limit: int | None, strict: bool) -> Task:
     if not isinstance(policy, Policy):
         got = type(policy).__name__
         raise ValueError(f"Pass a policy, such as run.policy; got a {got}.")
@@ -68,7 +73,9 @@ def _task(policy: Policy, env: EnvSource, limit: int | None) -> Task:
     )
     if task.time_limit is None:
         task = Task(env, policy.settings.max_episode_steps)
-    task.check_fits(policy.observation_space, policy.action_space)
+    check_fits(policy, task, true_or_false("strict", strict))
+    if strict:
+        check_forgetful(task, "Playing without strict=False")
     return task
 
 

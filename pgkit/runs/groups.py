@@ -1,8 +1,9 @@
 """Sort runs into groups that can share a lockstep, and train one group."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from copy import deepcopy
 from functools import partial
 
 from pgkit.buffer import Batch
@@ -10,6 +11,7 @@ from pgkit.playing.arena import Arena
 from pgkit.playing.limits import MAX_RUNS, episodes_side_by_side
 from pgkit.playing.lockstep import Team
 from pgkit.playing.task import Task
+from pgkit.runs import confirming
 from pgkit.runs.learner import Learner
 from pgkit.trainer import train_together
 
@@ -29,9 +31,9 @@ def lockstep_groups(
     groups = []
     for runs in alike.values():
         s = runs[0].settings
-        room = (
-            episodes_side_by_side(tasks[s.max_episode_steps]) // s.episodes_per_update
-        )
+        greedy = any(run.settings.evaluate_every for run in runs) * s.evaluate_episodes
+        episodes = max(s.episodes_per_update, greedy)
+        room = episodes_side_by_side(tasks[s.max_episode_steps]) // episodes
         size = max(1, min(room, largest))
         groups += [runs[start : start + size] for start in range(0, len(runs), size)]
     return groups
@@ -39,14 +41,34 @@ def lockstep_groups(
 
 def rounds(group: Sequence[Learner], tasks: Tasks) -> Generator[None, None, None]:
     """Train a group to its end, yielding whenever each run has made one more update."""
-    with closing(Arena(tasks[group[0].settings.max_episode_steps])) as arena:
-        yield from train_together(group, partial(_play, arena, group))
+    task = tasks[group[0].settings.max_episode_steps]
+    with closing(Arena(task)) as arena:
+        training = train_together(group, partial(_play, arena, group))
+        confirming.confirm(group, task)  # one may be owed from before a break
+        while not all(learner.finished for learner in group):
+            with _statistics_wait_for_update(group):
+                next(training)
+            confirming.confirm(group, task)
+            yield
         _play(arena, group, [])  # for the evaluations after the last update
 
 
 def has_work(learner: Learner) -> bool:
-    """Whether an update or a greedy evaluation is still owed."""
-    return not learner.finished or _evaluation_due(learner)
+    """Whether an update, a greedy evaluation or a confirmation is still owed."""
+    owed = _evaluation_due(learner) or confirming.is_due(learner)
+    return owed or not learner.finished
+
+
+@contextmanager
+def _statistics_wait_for_update(group: Sequence[Learner]) -> Iterator[None]:
+    """Wrappers learn while a batch is played. Undo that if its update is not made."""
+    before = [(len(one.history), deepcopy(one.policy.statistics)) for one in group]
+    try:
+        yield
+    finally:
+        for learner, (updates, statistics) in zip(group, before, strict=True):
+            if len(learner.history) == updates:
+                learner.policy.statistics = statistics
 
 
 def _evaluation_due(learner: Learner) -> bool:

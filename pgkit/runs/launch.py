@@ -1,17 +1,23 @@
 """``train`` and ``compare``: from what a user types to finished runs."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from pgkit.playing.limits import MAX_RUNS, check_study_memory
 from pgkit.playing.task import EnvSource, Task
 from pgkit.runs.learner import Learner
 from pgkit.runs.recipes import RECIPES
 from pgkit.runs.results import Run, Study
+from pgkit.runs.unused import check_used
 from pgkit.settings import Settings
 from pgkit.support.errors import check_choice, whole_number
 from pgkit.support.files import FilePath
 from pgkit.support.seeding import isolated
+
+Request = tuple[Settings, list[str]]  # and which of them the user typed
 
 
 def train(
@@ -22,7 +28,7 @@ def train(
     checkpoint: FilePath | None = None,
     **settings: Any,
 ) -> Run:
-    """Train one policy. The stop button, or Ctrl-C, returns the run so far.
+    """Train one policy. After the stop button, ``recover()`` gives the run so far.
 
     Args:
         env: A gymnasium id, or a function that makes a new environment.
@@ -33,9 +39,8 @@ def train(
         **settings: Any of ``Settings``, or ``recipe``, a name in ``RECIPES``.
     """
     chosen = _settings(settings, also=("seed", "progress", "checkpoint"))
-    return Run(_learners(env, {"": chosen}, [seed]), env)._finish(
-        progress, 1, checkpoint
-    )
+    learners = _learners(env, {"": chosen}, [seed])
+    return Run(learners, env)._finish(progress, 1, checkpoint)
 
 
 def compare(
@@ -76,13 +81,16 @@ def compare(
     chosen = {
         str(n): _settings(settings, own, also=also) for n, own in variants.items()
     }
-    if not isinstance(seeds, Iterable):
-        seeds = range(whole_number("seeds", seeds, 1, MAX_RUNS))
-    learners = _learners(env, chosen, list(seeds))
+    if len(chosen) < len(variants):
+        raise ValueError(
+            f"Two of the variants {list(variants)} have the same name as text, so "
+            "their results would be merged. Rename one."
+        )
+    learners = _learners(env, chosen, _seeds(seeds))
     return Study(learners, env)._finish(progress, workers, checkpoint)
 
 
-def _settings(*layers: Mapping[str, Any], also: tuple[str, ...]) -> Settings:
+def _settings(*layers: Mapping[str, Any], also: tuple[str, ...]) -> Request:
     """Later layers win, and within a layer a setting wins over the recipe."""
     merged: dict[str, Any] = {}
     for layer in map(dict, layers):
@@ -94,30 +102,43 @@ def _settings(*layers: Mapping[str, Any], also: tuple[str, ...]) -> Settings:
         if name in also:
             raise ValueError(f"{name} belongs to the whole study, not to a variant.")
         check_choice("setting", name, (*Settings.__dataclass_fields__, "recipe", *also))
-    return Settings(**merged)
+    typed = [n for n in merged for layer in layers if layer.get(n, ...) is merged[n]]
+    return Settings(**merged), typed
+
+
+def _seeds(seeds: int | Iterable[int]) -> list[int]:
+    if not np.iterable(seeds):
+        return list(range(whole_number("seeds", seeds, 1, MAX_RUNS)))
+    listed = list(islice(seeds, MAX_RUNS + 1))
+    if not 1 <= len(listed) <= MAX_RUNS:
+        size = (
+            f"{seeds!r}" if isinstance(seeds, range) else "more" if listed else "none"
+        )
+        raise ValueError(f"seeds must hold from 1 to {MAX_RUNS:,} seeds; got {size}.")
+    return listed
 
 
 def _learners(
-    env: EnvSource, variants: dict[str, Settings], seeds: list[int]
+    env: EnvSource, variants: dict[str, Request], seeds: list[int]
 ) -> list[Learner]:
     whole_number("The number of runs", len(variants) * len(seeds), 1, MAX_RUNS)
     seeds = [whole_number("seed", seed, 0) for seed in seeds]
     if len(set(seeds)) < len(seeds):
         raise ValueError(f"A seed is repeated in {seeds}: its runs would be the same.")
-    learners = []
     with isolated():
         task = Task(env)
-        spaces = task.observation_space, task.action_space
-        for name, settings in variants.items():
-            for seed in seeds:
-                learners.append(Learner(*spaces, settings, seed, name))
-                if seed == seeds[0]:
-                    size = sum(tensor.nbytes for tensor in learners[-1].state)
-                    check_study_memory(len(variants) * len(seeds), size)
-    weights = [id(p) for learner in learners for p in learner.policy.parameters()]
-    if len(set(weights)) < len(weights):
-        raise ValueError(
-            "network gave two runs the same weights, so they would train one another. "
-            "It must make a new module at each call."
-        )
-    return learners
+    check_used(variants.values(), Settings().keywords, task.action_space)
+    spaces = task.observation_space, task.action_space
+    # One run of each variant tells the size of the whole, before the rest is made.
+    firsts: list[Learner] = []
+    needed = 0
+    for name, (settings, _) in variants.items():
+        firsts.append(Learner(*spaces, settings, seeds[0], name))
+        needed += len(seeds) * sum(tensor.nbytes for tensor in firsts[-1].state)
+        all_counted = len(firsts) == len(variants)
+        check_study_memory(len(variants) * len(seeds), needed, all_counted)
+    return [
+        one if seed == one.seed else Learner(*spaces, one.settings, seed, one.variant)
+        for one in firsts
+        for seed in seeds
+    ]

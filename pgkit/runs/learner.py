@@ -34,6 +34,13 @@ class Record(NamedTuple):
     measures: dict[str, float]
 
 
+class Confirmation(NamedTuple):
+    """The mean return that fresh episodes vouched for, after this many updates."""
+
+    update: int
+    level: float
+
+
 class Learner(Agent):
     """An agent whose updates are repeatable, measured, and never left half made."""
 
@@ -49,6 +56,7 @@ class Learner(Agent):
     ) -> None:
         self.seed, self.variant = seed, variant
         self.evaluations: dict[int, float] = {}  # mean greedy return, by update
+        self.confirmation: Confirmation | None = None  # the latest
         self.failure: TrainingError | None = None
         self._meter: UpdateMeter | None = None
         policy = Policy(observation_space, action_space, settings, seed)
@@ -88,18 +96,17 @@ class Learner(Agent):
         return np.concatenate([np.zeros(0), *latest])[-RECENT_EPISODES:]
 
     @property
-    def solved(self) -> bool:
-        """Whether the last 20 training episodes average ``stop_at``."""
-        if self.settings.stop_at is None:
+    def stopped(self) -> bool:
+        """Whether fresh episodes have shown that this policy reaches ``stop_at``."""
+        goal, tried = self.settings.stop_at, self.confirmation
+        if goal is None or tried is None:
             return False
-        recent = self.recent_returns
-        enough = len(recent) == RECENT_EPISODES
-        return enough and bool(recent.mean() >= self.settings.stop_at)
+        return tried.update == len(self.history) and tried.level >= goal
 
     @property
     def updates_owed(self) -> int:
         """How many of the planned updates are still to be made."""
-        return 0 if self.solved else self.settings.updates - len(self.history)
+        return 0 if self.stopped else self.settings.updates - len(self.history)
 
     @property
     def finished(self) -> bool:
@@ -127,7 +134,9 @@ class Learner(Agent):
     def take_over(self, other: "Learner") -> None:
         """Copy all that another learner has learned, but not its history."""
         self.restore(other.snapshot())
-        self.policy.normalisers = copy.deepcopy(other.policy.normalisers)
+        self.policy.statistics = copy.deepcopy(other.policy.statistics)
+        self.policy.presentation = other.policy.presentation
+        self.confirmation = other.confirmation
         self.evaluations = dict(other.evaluations)
 
     @cached_property

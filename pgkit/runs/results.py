@@ -1,19 +1,27 @@
 """``Run`` and ``Study``: what training returns."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pgkit.playing.task import EnvSource
+from pgkit.playing.task import EnvSource, Task
 from pgkit.runs import storage, tables
 from pgkit.runs.diagnostics import MEASURES
+from pgkit.runs.episodes import evaluate
+from pgkit.runs.flat_returns import flat_note, warn_if_flat
 from pgkit.runs.learner import Learner
-from pgkit.runs.schedule import finish
+from pgkit.runs.recovery import recoverable
+from pgkit.runs.schedule import finish, tasks_for
+from pgkit.runs.unused import check_used
 from pgkit.settings import Settings
-from pgkit.support.errors import check_choice
+from pgkit.support.errors import check_choice, true_or_false, whole_number
 from pgkit.support.files import FilePath
+from pgkit.support.seeding import isolated
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +35,7 @@ class Result:
     def __init__(self, learners: list[Learner], env: EnvSource | None) -> None:
         self._learners = learners
         self.env = env  # None after loading a run whose environment was a function
+        self._functions: dict[str, int] = {}  # their fingerprint, from a checkpoint
 
     def resume(
         self,
@@ -36,21 +45,26 @@ class Result:
         workers: int | None = None,
         progress: bool | None = None,
         checkpoint: FilePath | None = None,
+        strict: bool = True,
         **changes: Any,
     ) -> Self:
         """A copy trained for ``updates`` more updates, or to its planned end.
 
         The numbers are those of training without a break. ``changes`` are new
         settings, such as ``lr``, or ``stop_at=None`` to go on after solving.
+        ``strict`` is as for ``evaluate``.
         """
         learners = [learner.continued(updates, changes) for learner in self._learners]
-        if updates and all(learner.solved for learner in learners):
+        first = self._learners[0]
+        requests = [(learner.settings, changes) for learner in learners]
+        check_used(requests, first.settings.keywords, first.policy.action_space)
+        if updates and all(learner.stopped for learner in learners):
             raise ValueError(
                 "Training has reached stop_at. To go on, use "
                 f"resume(updates={updates}, stop_at=None)."
             )
         resumed = type(self)(learners, env or self.env)
-        return resumed._finish(progress, workers, checkpoint, self._learners)
+        return resumed._finish(progress, workers, checkpoint, self._learners, strict)
 
     @property
     def finished(self) -> bool:
@@ -59,7 +73,8 @@ class Result:
 
     def save(self, path: FilePath) -> None:
         """Write everything that ``load`` and ``resume`` need, atomically."""
-        storage.write(path, type(self).__name__, self._learners, self.env)
+        kind = type(self).__name__
+        storage.write(path, kind, self._learners, self.env, self._functions)
 
     def to_csv(self, path: FilePath) -> None:
         """Write one row for each training episode, with its update's measures."""
@@ -101,21 +116,32 @@ class Result:
         workers: int | None,
         checkpoint: FilePath | None,
         earlier: Sequence[Learner] = (),
+        strict: bool = True,
     ) -> Self:
         if self.env is None:
             raise ValueError(
                 "A file cannot hold the function that made the environment. "
                 "Give it again: resume(..., env=make_env)."
             )
-        save = None
-        if checkpoint is not None:
-            storage.catch_up(checkpoint, self._learners, self.env, earlier)
+        if workers is not None:
+            workers = whole_number("workers", workers, 1)
+        with ExitStack() as stack:
+            kept = save = None
+            if checkpoint is not None:
+                from pgkit.runs.checkpoints import Checkpoint
 
-            def save() -> None:
-                if any(learner.history for learner in self._learners):
-                    self.save(checkpoint)
-
-        finish(self._learners, self.env, self, progress, workers, save)
+                kind = type(self).__name__
+                kept = Checkpoint(checkpoint, kind, self._learners, self.env)
+                stack.enter_context(kept.claimed())
+                kept.catch_up(earlier)
+                self._functions, save = kept.functions, kept.save
+            tasks = tasks_for(self._learners, self.env, true_or_false("strict", strict))
+            with recoverable(self, self._learners):
+                finish(self._learners, tasks, progress, workers, save)
+                if kept and kept.error:
+                    raise kept.error
+                shaped = any(task.wraps_rewards for task in tasks.values())
+                warn_if_flat(self._learners, shaped)
         return self
 
 
@@ -141,7 +167,7 @@ class Run(Result):
 
     @property
     def returns(self) -> NDArray[np.float64]:
-        """The total reward of each training episode, in order."""
+        """Each training episode's return, in the environment's own rewards."""
         return np.concatenate(
             [np.zeros(0), *(r.returns for r in self._learner.history)]
         )
@@ -157,10 +183,27 @@ class Run(Result):
         """How many updates have been made."""
         return len(self._learner.history)
 
-    @property
-    def solved(self) -> bool:
-        """Whether the last 20 training episodes average ``stop_at``."""
-        return self._learner.solved
+    @cached_property
+    def solved(self) -> bool | None:
+        """With ``stop_at``, whether fresh episodes confirmed it.
+
+        Without, whether 100 new episodes average the ``reward_threshold`` that the
+        environment was registered with. ``None`` if there is nothing to go by: it has
+        no threshold, was made with other arguments, or was not given to ``load``.
+        """
+        if self.settings.stop_at is not None:
+            return self._learner.stopped
+        if self.env is None:
+            return None
+        limit = self.settings.max_episode_steps
+        with isolated():
+            task = Task(self.env, limit)
+            if task.threshold is None or task.presentation.remembers:
+                return None
+        returns = evaluate(
+            self.policy, self.env, seed=self.seed, max_episode_steps=limit
+        )
+        return bool(returns.mean() >= task.threshold)
 
     @property
     def history(self) -> dict[str, NDArray[np.float64]]:
@@ -207,12 +250,15 @@ class Run(Result):
         ]
         if len(recent):
             first = self._learner.history[0].returns.mean()
+            solved = " (solved)" * self._learner.stopped
             lines.append(
                 f"  mean return {first:.4g} in the first batch, {recent.mean():.4g} "
-                f"in the last {len(recent)} episodes{' (solved)' * self.solved}"
+                f"in the last {len(recent)} episodes{solved}"
             )
         if owed := self._learner.updates_owed:
             lines.append(f"  unfinished: {owed:,} more updates were planned")
+        if note := flat_note(self._learner):
+            lines += [f"  {line}" for line in textwrap.wrap(note, 78)]
         return "\n".join(lines)
 
 
@@ -251,5 +297,6 @@ def load(path: FilePath, env: EnvSource | None = None, **functions: Any) -> Any:
     """
     for name in functions:
         check_choice("argument", name, ("env", "network", "advantage"))
-    kind, learners, saved_env = storage.read(path, functions)
-    return (Run if kind == "Run" else Study)(learners, env or saved_env)
+    saved = storage.read(path)
+    kind = Run if saved.kind == "Run" else Study
+    return kind(saved.learners(functions), env or saved.env)

@@ -1,22 +1,21 @@
-"""See runs to their end: where they train, the progress bar, the stop button."""
+"""See runs to their end: where they train, the progress bar, when to save."""
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any
 
 from tqdm.auto import tqdm
 
+from pgkit.playing.fitting import check_fits, check_forgetful
 from pgkit.playing.limits import check_memory
 from pgkit.playing.task import EnvSource, Task
 from pgkit.runs.groups import Tasks, lockstep_groups, rounds
 from pgkit.runs.learner import Learner
-from pgkit.support.errors import true_or_false, whole_number
+from pgkit.support.errors import true_or_false
 from pgkit.support.seeding import isolated
 
-STOPPED = "Stopped early. Every finished update is kept; .resume() makes the rest."
 CHECKPOINT_SECONDS = 2.0
 # Starting workers takes a few seconds, so only a long study is worth spreading.
 TRIAL_SECONDS, WORTH_SPREADING_SECONDS = 1.0, 10.0
@@ -24,33 +23,21 @@ TRIAL_SECONDS, WORTH_SPREADING_SECONDS = 1.0, 10.0
 
 def finish(
     learners: list[Learner],
-    env: EnvSource,
-    result: Any,
+    tasks: Tasks,
     progress: bool | None,
     workers: int | None,
     save: Callable[[], None] | None,
 ) -> None:
-    """Make every update that is owed. ``result`` goes with any error raised."""
-    tasks = _tasks(learners, env)
-    if workers is not None:
-        workers = whole_number("workers", workers, 1)
+    """Make every update that is owed."""
     try:
-        try:
-            with isolated(), _progress_bar(progress, _updates_left(learners)) as bar:
-                _watch(_all_rounds(learners, tasks, workers), learners, bar, save)
-        finally:
-            if save:
-                save()
-        for learner in learners:
-            if learner.failure:
-                raise learner.failure
-    except KeyboardInterrupt:
-        # With no registry, Python shows this each time, not once for each line.
-        warnings.warn_explicit(STOPPED, UserWarning, "pgkit", 0, registry=None)
-    except Exception as error:
-        error.result = result  # type: ignore[attr-defined]
-        error.add_note("Every finished update is kept, in this error's .result.")
-        raise
+        with isolated(), _progress_bar(progress, _updates_left(learners)) as bar:
+            _watch(_all_rounds(learners, tasks, workers), learners, bar, save)
+    finally:
+        if save:
+            save()
+    for learner in learners:
+        if learner.failure:
+            raise learner.failure
 
 
 def _watch(
@@ -74,15 +61,20 @@ def _watch(
     _report(bar, learners)
 
 
-def _tasks(learners: list[Learner], env: EnvSource) -> Tasks:
+def tasks_for(learners: list[Learner], env: EnvSource, strict: bool) -> Tasks:
+    """The environments to train on, once it is clear that they suit the runs."""
     limits = {learner.settings.max_episode_steps for learner in learners}
     with isolated():
         tasks = {limit: Task(env, limit) for limit in limits}
-    for learner in learners:
-        settings, policy = learner.settings, learner.policy
-        task = tasks[settings.max_episode_steps]
-        task.check_fits(policy.observation_space, policy.action_space)
-        check_memory(task, settings.episodes_per_update, task.time_limit or 1)
+        for learner in learners:
+            settings, task = learner.settings, tasks[learner.settings.max_episode_steps]
+            check_fits(learner.policy, task, strict)
+            learner.policy.presentation = task.presentation
+            check_memory(task, settings.episodes_per_update, task.time_limit or 1)
+            if learner.history and strict:
+                check_forgetful(task, "Resuming without strict=False")
+            if settings.stop_at is not None or settings.evaluate_every:
+                check_forgetful(task, "Using stop_at or evaluate_every")
     return tasks
 
 
@@ -100,6 +92,8 @@ def _all_rounds(
     if workers is not None and workers > 1 and _updates_left(learners):
         from pgkit.runs.workers import shifts
 
+        for task in tasks.values():
+            check_forgetful(task, "Training on several workers")
         yield from shifts(learners, tasks, workers)
     yield from _rounds_here(learners, tasks)
 

@@ -1,46 +1,131 @@
 """Runs on disk: a numpy ``.npz`` archive of plain arrays, with a JSON header.
 
 The header, ``pgkit``, holds the format version, the environment's id, its spaces
-and each run's settings. Run i's arrays are named ``i/state/k`` (the tensors of
+and, in a checkpoint, the fingerprint of the user's functions. For each run it holds
+the settings, which of them were ``left_out``, the greedy evaluations, the latest
+confirmation of ``stop_at``, the presentation of its observations and the statistics
+of its normalising wrappers. Run i's arrays are named ``i/state/k`` (the tensors of
 ``Learner.state``), ``i/returns``, ``i/lengths``, ``i/episodes`` (a count for each
-update) and ``i/measures``. The header also holds its greedy evaluations, and the
-statistics of any ``NormalizeObservation`` wrapper.
+update) and ``i/measures``.
 """
 
 import inspect
+import io
 import json
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.wrappers.utils import RunningMeanStd
 
+from pgkit.playing.presentation import Presentation
 from pgkit.playing.task import EnvSource
+from pgkit.playing.wrapping import NORMALISERS
 from pgkit.runs.diagnostics import MEASURES
-from pgkit.runs.learner import Learner, Record
+from pgkit.runs.learner import Confirmation, Learner, Record
+from pgkit.runs.migrations import from_version_1
 from pgkit.runs.saved_spaces import space_from_data, space_to_data
 from pgkit.settings import Settings
-from pgkit.support.files import FilePath, atomic_write
-from pgkit.support.setting_checks import check_names
+from pgkit.support.errors import check_choice, whole_number
+from pgkit.support.files import FilePath, atomic_write, full_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+class SavedRun:
+    """One run of a file. Whatever is missing or inconsistent raises an error here."""
+
+    def __init__(self, data: dict[str, Any], arrays: Mapping[str, Any], i: int) -> None:
+        self.variant, self.seed = data["variant"] + "", data["seed"]
+        whole_number("seed", self.seed, 0)
+        self.settings = {n: data["settings"][n] for n in Settings.__dataclass_fields__}
+        self.left_out = list(data["left_out"])
+        self.settings_with({"network": _absent_network})
+
+        self.state = [arrays[f"{i}/state/0"]]
+        while (name := f"{i}/state/{len(self.state)}") in arrays:
+            self.state.append(arrays[name])
+        self.history = _history(arrays, i)
+        self.evaluations = {int(k): float(mean) for k, mean in data["evaluations"]}
+        tried, seen = data["confirmation"], data["presentation"]
+        self.confirmation = tried and Confirmation(int(tried[0]), float(tried[1]))
+        self.presentation = seen and Presentation(**seen)
+        self.statistics = {
+            name: [_normaliser(*saved) for saved in data["statistics"][name]]
+            for name in NORMALISERS
+        }
+
+    def settings_with(self, functions: Mapping[str, Any]) -> Settings:
+        """The settings, with the functions that the user has given again."""
+
+        def given(name: str) -> Any:
+            own = functions.get(name)
+            return own.get(self.variant) if isinstance(own, Mapping) else own
+
+        settings = dict(self.settings)
+        if settings["network"]:
+            settings["network"] = given("network") or _absent_network()
+        if isinstance(settings["advantage"], dict):
+            parameters = settings["advantage"]["parameters"]
+            settings["advantage"] = given("advantage") or _absent_advantage(parameters)
+        made = Settings(**settings)
+        made.left_out = self.left_out
+        return made
+
+    def fill(self, learner: Learner) -> None:
+        """Give a learner all that this run had learned and recorded."""
+        if [array.shape for array in self.state] != [t.shape for t in learner.state]:
+            raise ValueError(
+                "The saved weights do not fit this network's shape: the file is "
+                "damaged, or the function that you gave is not the one that made it."
+            )
+        learner.restore(self.state)
+        learner.history, learner.evaluations = self.history, self.evaluations
+        learner.confirmation = self.confirmation
+        learner.policy.statistics = self.statistics
+        learner.policy.presentation = self.presentation
+
+
+class Saved(NamedTuple):
+    """What a file holds."""
+
+    kind: str
+    env: str | None
+    spaces: tuple[Space[Any], Space[Any]]
+    functions: dict[str, int] | None
+    runs: list[SavedRun]
+
+    def learners(self, functions: Mapping[str, Any]) -> list[Learner]:
+        """The runs, ready to use."""
+        learners = []
+        for run in self.runs:
+            settings = run.settings_with(functions)
+            learners.append(Learner(*self.spaces, settings, run.seed, run.variant))
+            run.fill(learners[-1])
+        return learners
 
 
 def write(
-    path: FilePath, kind: str, learners: list[Learner], env: EnvSource | None
+    path: FilePath,
+    kind: str,
+    learners: list[Learner],
+    env: EnvSource | None,
+    functions: dict[str, int],
 ) -> None:
     """Save a "Run" or a "Study"."""
-    header = {"version": FORMAT_VERSION, "kind": kind, **_describe(learners, env)}
+    spaces = learners[0].policy.observation_space, learners[0].policy.action_space
+    header = {
+        "version": FORMAT_VERSION,
+        "kind": kind,
+        "env": plain_id(env),
+        "spaces": list(map(space_to_data, spaces)),
+        "functions": functions,
+        "runs": list(map(_describe, learners)),
+    }
     arrays: dict[str, Any] = {}
-    for i, (learner, run) in enumerate(zip(learners, header["runs"], strict=True)):
+    for i, learner in enumerate(learners):
         history = learner.history
-        run["evaluations"] = list(learner.evaluations.items())
-        run["left_out"] = learner.settings.left_out
-        run["normalisers"] = [
-            [rms.mean.tolist(), rms.var.tolist(), rms.count, str(rms.mean.dtype)]
-            for rms in learner.policy.normalisers
-        ]
         arrays |= {f"{i}/state/{k}": a for k, a in enumerate(learner.snapshot())}
         arrays[f"{i}/episodes"] = np.array([len(r.returns) for r in history], int)
         arrays[f"{i}/returns"] = np.hstack([np.zeros(0), *(r.returns for r in history)])
@@ -48,142 +133,106 @@ def write(
             [np.zeros(0, int), *(r.lengths for r in history)]
         )
         arrays[f"{i}/measures"] = [[r.measures[m] for m in MEASURES] for r in history]
-    text = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
+    text = np.frombuffer(json.dumps(header, default=int).encode(), dtype=np.uint8)
     with atomic_write(path) as file:
         np.savez(file, pgkit=text, **arrays)
 
 
-def read(
-    path: FilePath, functions: dict[str, Any]
-) -> tuple[str, list[Learner], str | None]:
-    """Open a file: its kind, its runs, and its environment's id if it had one."""
-    header, arrays = _open(path)
-    spaces = [space_from_data(space) for space in header["spaces"]]
-    learners = []
-    for i, run in enumerate(header["runs"]):
-        settings = _settings(run, functions)
-        learners.append(
-            Learner(spaces[0], spaces[1], settings, run["seed"], run["variant"])
-        )
-        _fill(learners[-1], run, arrays, i)
-    return header["kind"], learners, _plain_id(header["env"])
-
-
-def catch_up(
-    path: FilePath, learners: list[Learner], env: EnvSource, earlier: Sequence[Learner]
-) -> None:
-    """Bring runs up to their checkpoint, if there is one. Refuse anyone else's.
-
-    ``earlier`` are the same runs before ``resume`` changed their settings.
-    """
-    if not Path(path).expanduser().exists():
-        return
-    header, arrays = _open(path)
-    done = [len(arrays[f"{i}/episodes"]) for i in range(len(header["runs"]))]
-    if done == [len(learner.history) for learner in earlier] and not _difference(
-        header, _describe(earlier, env)
-    ):
-        return
-    if difference := _difference(header, _describe(learners, env)):
-        raise ValueError(
-            f"The checkpoint {path} is of other work: {difference}. It was left "
-            "as it is. Choose another path, or delete it to start again."
-        )
-    for i, (learner, run) in enumerate(zip(learners, header["runs"], strict=True)):
-        if done[i] > learner.settings.updates:
-            raise ValueError(
-                f"The checkpoint {path} already holds {done[i]} updates, more than "
-                f"the {learner.settings.updates} asked for. Open it with load."
-            )
-        if done[i] > len(learner.history):
-            _fill(learner, run, arrays, i)
-
-
-def _open(path: FilePath) -> tuple[dict[str, Any], dict[str, Any]]:
-    with Path(path).expanduser().open("rb") as file:
+def read(path: FilePath) -> Saved:
+    """Open a file of any version, or say what is wrong with it."""
+    with full_path(path).open("rb") as file:
         # Our first entry's name stands at byte 30, and survives a lost ending.
         start = file.read(39)
-        file.seek(0)
         is_zip = b"PK\x03\x04".startswith(start[:4])
         if not (is_zip and b"pgkit.npy".startswith(start[30:])):
-            raise ValueError(f"{path} is not a pgkit file: it was not made by save.")
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
-            header = json.loads(arrays["pgkit"].tobytes())
-            version = int(header["version"])
-        except (
-            Exception
-        ) as e:  # damage can trip the zip, array and JSON readers many ways
-            raise ValueError(f"{path} is truncated or damaged: {e}") from e
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, from a newer pgkit; this one "
-            f"reads up to version {FORMAT_VERSION}. Upgrade pgkit."
-        )
-    return header, arrays
-
-
-def _describe(learners: Sequence[Learner], env: EnvSource | None) -> dict[str, Any]:
-    policy = learners[0].policy
-    runs = []
-    for learner in learners:
-        settings = learner.settings.keywords
-        if callable(settings["advantage"]):
-            settings["advantage"] = {
-                "parameters": learner.settings.estimator.parameters
-            }
-        settings["network"] = settings["network"] and "own"
-        runs.append(
-            {"variant": learner.variant, "seed": learner.seed, "settings": settings}
-        )
-    spaces = [space_to_data(s) for s in (policy.observation_space, policy.action_space)]
-    text = json.dumps(
-        {"env": _plain_id(env), "spaces": spaces, "runs": runs}, default=int
+            raise ValueError(f"{path} is not a pgkit file, or its start is damaged.")
+        contents = io.BytesIO(start + file.read())
+    try:
+        with np.lib.npyio.NpzFile(contents, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays["pgkit"].tobytes())
+        if (version := header["version"]) <= FORMAT_VERSION:
+            return _parse(header, arrays)
+    except Exception as error:  # damage can trip each reader in many ways
+        why = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} is truncated or damaged: {why}") from error
+    raise ValueError(
+        f"{path} has format version {version}, from a newer pgkit; this one "
+        f"reads up to version {FORMAT_VERSION}. Upgrade pgkit."
     )
-    return dict(json.loads(text))  # as it will read back, with lists for tuples
 
 
-def _plain_id(env: object) -> str | None:
-    # Gymnasium imports the module in an id such as "module:Env-v0", which runs code.
+def plain_id(env: object) -> str | None:
+    """Gymnasium imports the module in an id like "module:Env-v0", which runs code."""
     return env.split(":")[-1] if isinstance(env, str) else None
 
 
-def _difference(saved: dict[str, Any], wanted: dict[str, Any]) -> str | None:
-    """The first thing that two descriptions disagree on, apart from their length."""
-    if saved["spaces"] != wanted["spaces"]:
-        return "its environment has other spaces"
-    pairs = [("env", saved["env"], wanted["env"])]
-    pairs.append(("the number of runs", len(saved["runs"]), len(wanted["runs"])))
-    for old, new in zip(saved["runs"], wanted["runs"], strict=False):
-        pairs += [(name, old[name], new[name]) for name in ("variant", "seed")]
-        pairs += [(n, old["settings"][n], v) for n, v in new["settings"].items()]
-    for name, old, new in pairs:
-        if old != new and name != "updates":
-            return f"there {name} is {old!r}, and here {new!r}"
-    return None
+def plain_settings(settings: Settings) -> dict[str, Any]:
+    """The settings as they will read back: no functions, and lists for tuples."""
+    plain = settings.keywords | {"network": None if settings.network is None else "own"}
+    if callable(settings.advantage):
+        plain["advantage"] = {"parameters": settings.estimator.parameters}
+    return dict(json.loads(json.dumps(plain)))
 
 
-def _settings(run: dict[str, Any], functions: dict[str, Any]) -> Settings:
-    def given(name: str) -> Any:
-        own = functions.get(name)
-        return own.get(run["variant"]) if isinstance(own, Mapping) else own
+def _describe(learner: Learner) -> dict[str, Any]:
+    seen = learner.policy.presentation
+    return {
+        "variant": learner.variant,
+        "seed": learner.seed,
+        "settings": plain_settings(learner.settings),
+        "left_out": learner.settings.left_out,
+        "evaluations": list(learner.evaluations.items()),
+        "confirmation": learner.confirmation,
+        "presentation": seen and seen._asdict(),
+        "statistics": {
+            name: [
+                [rms.mean.tolist(), rms.var.tolist(), rms.count, str(rms.mean.dtype)]
+                for rms in kept
+            ]
+            for name, kept in learner.policy.statistics.items()
+        },
+    }
 
-    settings = dict(run["settings"])
-    if settings["network"]:
-        if given("network") is None:
-            raise ValueError(
-                "This run used your own network, and a file holds no code. "
-                "Give the function again: pgkit.load(path, network=make_network)."
-            )
-        settings["network"] = given("network")
-    if isinstance(settings["advantage"], dict):
-        parameters = settings["advantage"]["parameters"]
-        settings["advantage"] = given("advantage") or _absent_advantage(parameters)
-    check_names(Settings, settings)
-    made = Settings(**settings)
-    made.left_out = run.get("left_out", [])  # 0.1.0 did not say, so its γ stays
-    return made
+
+def _parse(header: dict[str, Any], arrays: Mapping[str, Any]) -> Saved:
+    if whole_number("version", header["version"], 1) == 1:
+        header = from_version_1(header, arrays)
+    check_choice("kind", header["kind"], ("Run", "Study"))
+    runs = [SavedRun(run, arrays, i) for i, run in enumerate(header["runs"])]
+    if not runs or f"{len(runs)}/state/0" in arrays:
+        raise ValueError("a run is missing.")
+    if header["kind"] == "Run" and len(runs) > 1:
+        raise ValueError("one run has become several.")
+    seen, done = map(space_from_data, header["spaces"])
+    env = plain_id(header["env"])
+    return Saved(header["kind"], env, (seen, done), header["functions"], runs)
+
+
+def _history(arrays: Mapping[str, Any], i: int) -> list[Record]:
+    ends = np.append(0, arrays[f"{i}/episodes"]).cumsum()
+    returns, lengths, measures = (
+        arrays[f"{i}/{name}"] for name in ("returns", "lengths", "measures")
+    )
+    if not (returns.shape == lengths.shape == (ends[-1],)):
+        raise ValueError("its episodes do not add up.")
+    return [
+        Record(returns[a:b], lengths[a:b], dict(zip(MEASURES, row, strict=True)))
+        for a, b, row in zip(ends[:-1], ends[1:], measures.tolist(), strict=True)
+    ]
+
+
+def _normaliser(mean: Any, var: Any, count: float, dtype: str) -> Any:
+    rms = RunningMeanStd(epsilon=count)  # type: ignore[no-untyped-call]
+    rms.mean, rms.var = np.array(mean, dtype), np.array(var, dtype)
+    return rms
+
+
+def _absent_network(*_: int) -> Any:
+    raise ValueError(
+        "This run used your own network, and a file holds no code. "
+        "Give the function again: pgkit.load(path, network=make_network)."
+    )
 
 
 def _absent_advantage(parameters: list[str]) -> Callable[..., Any]:
@@ -199,31 +248,3 @@ def _absent_advantage(parameters: list[str]) -> Callable[..., Any]:
     named = [inspect.Parameter(n, kind, default=None) for n in ["_", *parameters]]
     your_own.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
     return your_own
-
-
-def _fill(
-    learner: Learner, run: dict[str, Any], arrays: Mapping[str, Any], i: int
-) -> None:
-    shapes = [tuple(tensor.shape) for tensor in learner.state]
-    state: list[Any] = []
-    while (name := f"{i}/state/{len(state)}") in arrays:
-        state.append(arrays[name])
-    if [array.shape for array in state] != shapes:
-        raise ValueError("The saved weights do not fit this network's shape.")
-    learner.restore(state)
-    ends = arrays[f"{i}/episodes"].cumsum()
-    returns, lengths = (
-        np.split(arrays[f"{i}/{n}"], ends) for n in ("returns", "lengths")
-    )
-    learner.history = [
-        Record(returns[k], lengths[k], dict(zip(MEASURES, row, strict=True)))
-        for k, row in enumerate(arrays[f"{i}/measures"].tolist())
-    ]
-    learner.evaluations = dict(run["evaluations"])
-    learner.policy.normalisers = [_normaliser(*saved) for saved in run["normalisers"]]
-
-
-def _normaliser(mean: Any, var: Any, count: float, dtype: str) -> Any:
-    rms = RunningMeanStd(epsilon=count)  # type: ignore[no-untyped-call]
-    rms.mean, rms.var = np.array(mean, dtype), np.array(var, dtype)
-    return rms

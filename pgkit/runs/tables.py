@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pgkit.runs.diagnostics import MEASURES
+from pgkit.runs.flat_returns import flat_note
 from pgkit.runs.learner import Learner
 from pgkit.support.files import FilePath, atomic_write, spreadsheet_text
 from pgkit.support.stats import interval
@@ -57,9 +58,11 @@ def summary(learners: list[Learner]) -> Table:
             )
             row["overall return [95%]"] = interval([r.mean() for r in returns])
         if runs[0].settings.stop_at is not None:
-            row["solved"] = sum(run.solved for run in runs)
+            row["solved"] = sum(run.stopped for run in runs)
         if unfinished := sum(run.updates_owed > 0 for run in runs):
             row["unfinished"] = unfinished
+        if flat := sum(bool(flat_note(run)) for run in runs):
+            row["every episode paid the same"] = flat
         table.append(row)
     return table
 

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import sys
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
@@ -10,8 +11,8 @@ from typing import Any
 class TrainingError(RuntimeError):
     """Something went wrong while episodes were played or learned from.
 
-    Nothing is lost: ``error.result`` is the run or study with every finished
-    update. In a notebook, that is ``sys.last_value.result``.
+    Nothing is lost: ``error.result``, like ``pgkit.recover()``, is the run or study
+    with every finished update.
     """
 
     result: Any = None
@@ -41,7 +42,7 @@ def real_number(
 ) -> float:
     """Return ``value`` as a Python float, if it is a finite number in range."""
     is_real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_real and math.isfinite(value) and low <= float(value) <= high):
+    if not (is_real and abs(value) <= sys.float_info.max and low <= value <= high):
         span = f" from {low:g} to {high:g}" if high < math.inf else f", {low:g} or more"
         span = span if low > -math.inf else ""
         raise ValueError(f"{what} must be a finite number{span}; got {value!r}.")

@@ -18,6 +18,7 @@ PURPOSES = (
     "greedy",
     "evaluation",
     "acting",
+    "confirming",
 )
 
 

@@ -1,3 +1,6 @@
+import itertools
+import tracemalloc
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -27,6 +30,17 @@ CARTPOLE = "CartPole-v1"
         ({"hidden": (8, 0)}, "width in hidden"),
         ({"gamma_t": "False"}, "True or False"),
         ({"gamma": 0.9, "advantage": lambda r: r}, "would do nothing"),
+        ({"lam": 0.5}, "lam=0.5 would do nothing"),
+        ({"critic_lr": 0.5}, "no critic"),
+        ({"gamma_t": True}, "gamma is 1"),
+        ({"clip": 0.1}, "epochs or minibatches"),
+        ({"initial_std": 0.1}, "Box actions"),
+        ({"initial_std": 1e-6}, "initial_std must be .* from 4.5"),
+        ({"hidden": 8, "network": nn.Linear}, "network replaces it"),
+        ({"hidden": (), "activation": "relu"}, "no hidden layer"),
+        ({"adam_eps": 0.1, "optimiser": "sgd"}, "not Adam"),
+        ({"evaluate_episodes": 9}, "evaluate_every"),
+        ({"lr": 10**400}, "lr must be a finite number"),
         ({"episodes_per_update": 1}, "use advantage='reward_to_go'"),
         ({"episodes_per_update": 90_000}, "GB of memory"),
         ({"episodes_per_update": 10**9}, "from 1 to 100,000"),
@@ -59,7 +73,11 @@ def test_a_bad_setting_is_named(settings, message):
         ({"seeds": 10**9}, "from 1 to 10,000"),
         ({"seeds": 5000, "hidden": (1000, 1000)}, "GB of memory"),
         ({"workers": 0}, "workers"),
-        ({"network": lambda i, o, shared=nn.Linear(4, 2): shared}, "same weights"),  # noqa: B008
+        ({"seeds": range(10**30)}, r"10,000 seeds; got range\(0, 1000"),
+        ({"seeds": itertools.count()}, "10,000 seeds; got more"),
+        ({"seeds": []}, "got none"),
+        ({"variants": {1: {}, "1": {"lr": 0.1}}}, "same name"),
+        ({"variants": {"a": {"lam": 0.5}, "b": {"advantage": "gae"}}}, "lam=0.5"),
     ],
 )
 def test_a_bad_study_is_named(arguments, message):
@@ -209,3 +227,43 @@ def test_one_run_that_diverges_lets_the_others_finish():
     assert [run.updates for runs in study.values() for run in runs] == [0, 0, 3, 3]
     assert study.summary()[0]["unfinished"] == 2 and not study.finished
     assert "unfinished: 3 more" in repr(study["bad"][0])
+
+
+def test_a_setting_passes_if_some_variant_can_use_it():
+    variants = {"plain": {}, "critic": {"advantage": "gae"}}
+    study = pgkit.compare(CARTPOLE, variants, lam=0.5, seeds=1, updates=0)
+    assert study.resume(lam=0.7)["critic"][0].settings.lam == 0.7
+    with pytest.raises(ValueError, match="would do nothing"):
+        study["plain"][0].resume(lam=0.7)
+    run = pgkit.train(CARTPOLE, recipe="acrobot", advantage="reward_to_go", updates=0)
+    assert not run.settings.has_critic  # the recipe's lam is not the user's fault
+
+
+def test_a_studys_size_is_the_sum_of_its_variants():
+    variants = {**{str(n): {} for n in range(99)}, "large": {"hidden": (2000, 2000)}}
+    study = pgkit.compare(CARTPOLE, variants, seeds=1, updates=0)
+    assert len(study) == 100
+    # Four million weights, each with two numbers of Adam's, at four bytes.
+    with pytest.raises(ValueError, match=r"10,000 runs need 4\.8 GB"):
+        pgkit.compare(CARTPOLE, variants, seeds=100, updates=0)
+
+
+@pytest.mark.parametrize("length", [None, 1])
+def test_evaluating_many_actions_takes_little_memory(toy, length):
+    env = toy(actions=lambda: spaces.Discrete(5000))
+    policy = pgkit.train(env, updates=0, max_episode_steps=length).policy
+    tracemalloc.start()
+    assert len(pgkit.evaluate(policy, env, 1000)) == 1000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+
+
+@pytest.mark.parametrize("advantage", ["leave_one_out", "reward_to_go"])
+def test_a_run_whose_episodes_all_pay_the_same_says_so(advantage):
+    settings = {"updates": 3, "max_episode_steps": 5, "advantage": advantage}
+    with pytest.warns(UserWarning, match="Every episode paid -5.*reward progress"):
+        study = pgkit.compare("MountainCar-v0", seeds=2, **settings)
+    assert "Every episode paid -5" in repr(study["default"][0])
+    assert study.summary()[0]["every episode paid the same"] == 2
+    assert "Every episode" not in repr(pgkit.train(CARTPOLE, updates=1))

@@ -2,12 +2,14 @@ import io
 import json
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from torch import nn
@@ -88,6 +90,29 @@ def test_a_file_of_format_1_opens_whole():
         assert after == pytest.approx(saved["next_action"], abs=1e-3)
 
 
+def normalised():
+    env = gym.wrappers.NormalizeObservation(gym.make(CARTPOLE))
+    return gym.wrappers.NormalizeReward(env)
+
+
+@pytest.mark.parametrize("name", ["format_1_wrapped", "format_2"])
+def test_a_stopped_run_with_wrappers_opens_whole(name):
+    run = pgkit.load(DATA / f"{name}.pgkit", normalised)
+    want = json.loads((DATA / f"{name}.json").read_text())
+    assert run.returns.tolist() == want["returns"] and run.solved and run.finished
+    assert run.policy.normalisers[0].mean.tolist() == want["mean"]
+    assert pgkit.evaluate(run.policy, normalised, 5).tolist() == want["evaluated"]
+    assert run.resume(1, stop_at=None).updates == run.updates + 1
+    with pytest.raises(ValueError, match="NormalizeObservation"):
+        pgkit.evaluate(run.policy, CARTPOLE)
+
+
+def test_a_checkpoint_of_format_1_continues(tmp_path):
+    path = shutil.copy(DATA / "format_1_wrapped.pgkit", tmp_path)
+    run = pgkit.train(normalised, hidden=2, stop_at=2, checkpoint=path)
+    assert run.returns.tolist() == pgkit.load(DATA / Path(path).name).returns.tolist()
+
+
 def test_bad_files_say_what_they_are(tmp_path):
     path, good = tmp_path / "file", (DATA / "format_1.pgkit").read_bytes()
 
@@ -158,8 +183,9 @@ def test_the_stop_button_at_any_line_loses_nothing(same):
 
     seen = set()
     for line in range(1, 290, 7):
-        with pytest.warns(UserWarning, match="Stopped early"):
-            run = stopped_at(line)
+        with pytest.raises(KeyboardInterrupt) as caught:
+            stopped_at(line)
+        run = caught.value.result
         seen.add(run.updates)
         same(run.resume(), whole)
     assert seen >= {0, 1}
@@ -198,8 +224,9 @@ def test_another_works_checkpoint_is_left_alone(tmp_path):
 def test_ctrl_c_keeps_what_workers_finished(tmp_path, same):
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "pgkit.compare('CartPole-v1', seeds=2, workers=2, updates=10**6, lr=1e-3,"
-        "max_episode_steps=30, checkpoint=sys.argv[1]).save(sys.argv[2])"
+        "try: pgkit.compare('CartPole-v1', seeds=2, workers=2, updates=10**6, lr=1e-3,"
+        "max_episode_steps=30, checkpoint=sys.argv[1])\n"
+        "except KeyboardInterrupt: pgkit.recover().save(sys.argv[2])"
     )
     checkpoint, result = tmp_path / "checkpoint", tmp_path / "result"
     with python(code, checkpoint, result, start_new_session=True) as process:
@@ -220,8 +247,69 @@ def test_a_run_keeps_its_checkpoint_through_a_change_of_settings(tmp_path):
     assert (pgkit.load(path).updates, pgkit.load(path).settings.lr) == (3, 0.01)
 
 
-def test_a_checkpoint_that_cannot_be_written_loses_no_update(tmp_path):
-    (tmp_path / "file").touch()
-    with pytest.raises(OSError) as caught:
-        pgkit.train(CARTPOLE, checkpoint=tmp_path / "file" / "checkpoint")
-    assert caught.value.result.updates == 1
+def test_the_stop_button_stops_a_loop_and_the_run_can_be_recovered(same):
+    calls, started = [], []
+
+    def advantage(rewards):
+        calls.append(1)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return rewards
+
+    with pytest.raises(KeyboardInterrupt, match=r"pgkit\.recover"):
+        for seed in range(3):
+            started.append(seed)
+            pgkit.train(CARTPOLE, seed=seed, updates=4, advantage=advantage)
+    with pytest.raises(ValueError):  # a later slip must not push it out
+        pgkit.train(CARTPOLE, advantage=lambda rewards: 0)
+    run = pgkit.recover()
+    assert (started, run.updates, run.finished) == ([0], 2, False)
+    same(run.resume(), pgkit.train(CARTPOLE, updates=4, advantage=advantage))
+
+
+def test_every_damaged_header_or_missing_array_is_called_damaged(tmp_path):
+    path = tmp_path / "file.npz"
+    pgkit.train(CARTPOLE, updates=2).save(path)
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    header = json.loads(arrays["pgkit"].tobytes())
+
+    def without(mapping):
+        return [{k: v for k, v in mapping.items() if k != gone} for gone in mapping]
+
+    run = header["runs"][0]
+    runs = [*without(run), *({**run, "settings": s} for s in without(run["settings"]))]
+    headers = [*without(header), *({**header, "runs": [r]} for r in runs)]
+    headers += [[], {**header, "runs": []}, {**header, "spaces": [{"kind": "Odd"}] * 2}]
+    files = [*without(arrays), {**arrays, "0/returns": arrays["0/returns"][1:]}]
+    for one in headers:
+        files.append({**arrays, "pgkit": np.frombuffer(json.dumps(one).encode(), "u1")})
+    for contents in files:
+        np.savez(path, **contents)
+        with pytest.raises(ValueError, match="damaged"):
+            pgkit.load(path)
+
+
+def test_a_network_that_is_given_is_never_trained(same):
+    pretrained = nn.Linear(4, 2)
+    weights = pretrained.weight.tolist()
+    own = {"network": lambda *_: pretrained, "updates": 2}
+    run = pgkit.train(CARTPOLE, **own)
+    more = run.resume(2)
+    same(run, pgkit.compare(CARTPOLE, seeds=2, **own)["default"][0])
+    assert more.policy.network.weight.tolist() != run.policy.network.weight.tolist()
+    assert pretrained.weight.tolist() == weights
+
+
+def test_a_network_that_cannot_be_copied_trains_if_it_is_new(same):
+    class Indirect(nn.Module):
+        def __init__(self, inputs, outputs):
+            super().__init__()
+            self.layer = nn.Linear(inputs, outputs)
+            self.forward = lambda x: self.layer(x)
+
+    plain = pgkit.train(CARTPOLE, network=nn.Linear, updates=2)
+    same(pgkit.train(CARTPOLE, network=Indirect, updates=2), plain)
+    kept = Indirect(4, 2)
+    with pytest.raises(ValueError, match="same weights"):
+        pgkit.train(CARTPOLE, network=lambda *_: kept)

@@ -1,4 +1,5 @@
 import csv
+import os
 import subprocess
 import sys
 
@@ -117,3 +118,36 @@ def test_the_command_checks_its_outputs_first(
     assert main(["train", "CartPole-v1", *options.split()]) == 1
     printed = capsys.readouterr()
     assert message in printed.err and not printed.out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train --env CartPole-v1", "id first"),
+        ("train --lr 0.1 CartPole-v1", "id first"),
+        ("train CartPole-v1 --env Acrobot-v1", "id comes first"),
+        ("train CartPole-v1 --lr 0.1 --lr 0.2", "lr is given twice"),
+        ("train CartPole-v1 --hidden {[]}", "width in hidden"),
+        ("compare CartPole-v1 --variants 3", "Unknown setting 'variants'"),
+        ("compare CartPole-v1 --vary lr 0.1 --vary lr 0.2", "lr is given twice"),
+        ("compare CartPole-v1 --vary stop-at 9 --stop_at 8", "given twice"),
+        ("compare CartPole-v1 --vary lr 0.1 1e-1", "0.1 twice"),
+        ("compare CartPole-v1 --vary lam 0.5 0.9", "would do nothing"),
+    ],
+)
+def test_the_command_names_a_mistake(command, message, capsys):
+    assert main(command.split()) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_one_output_that_fails_spares_the_others(tmp_path, monkeypatch, capsys):
+    def full(*_, **__):
+        raise OSError(28, "No space left")
+
+    monkeypatch.setattr(np, "savez", full)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    command = "train CartPole-v1 --updates 1 --save=~/run --csv=~/out.csv"
+    assert main(command.split()) == 1
+    assert f"No space left on device: '{tmp_path}/run'" in capsys.readouterr().err
+    assert os.listdir() == ["out.csv"]

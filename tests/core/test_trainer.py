@@ -25,12 +25,6 @@ def test_the_default_balances_the_pole():
     assert len(run.returns) == len(run.lengths) == 60 * 32
 
 
-def test_stop_at_stops_at_the_first_chance():
-    run = pgkit.train(CARTPOLE, stop_at=100)
-    ends = run.returns.reshape(-1, 32)[:, -20:].mean(axis=1)
-    assert run.solved and ends[-1] >= 100 and (ends[:-1] < 100).all()
-
-
 @pytest.mark.parametrize(
     "settings",
     [
