@@ -5,8 +5,9 @@
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from pgkit.support.lazy import submodule
 
 if TYPE_CHECKING:
     from pgkit.lab import check
@@ -53,9 +54,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(_HOMES[name]), name)
-    if name.isidentifier() and name[0] != "_" and find_spec(f"pgkit.{name}"):
-        return import_module(f"pgkit.{name}")
-    raise AttributeError(f"module 'pgkit' has no attribute {name!r}")
+    return submodule("pgkit", name)
 
 
 def __dir__() -> list[str]:

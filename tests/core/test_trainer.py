@@ -139,8 +139,9 @@ def test_the_buffer_is_emptied_and_keeps_the_two_endings_apart():
     )
 
 
-@pytest.mark.parametrize("activation", ["tanh", "relu"])
-@pytest.mark.parametrize("hidden", [(), (8, 5)])
+@pytest.mark.parametrize(
+    ("hidden", "activation"), [((), "tanh"), ((8, 5), "tanh"), ((8, 5), "relu")]
+)
 def test_the_network_that_acts_is_the_network_that_is_scored(activation, hidden):
     shape = {"hidden": hidden, "activation": activation, "init": "normal"}
     runs = pgkit.compare(CARTPOLE, seeds=3, updates=0, **shape)["default"]
