@@ -257,4 +257,6 @@ def indented(text: str) -> str:
 
 
 def _is_numeric(value: Any) -> bool:
-    return isinstance(value, int | float | np.ndarray | np.generic)
+    if isinstance(value, int):  # a submission can forge one that fits no float
+        return abs(value) <= 1e300
+    return isinstance(value, float | np.ndarray | np.generic)

@@ -88,11 +88,28 @@ def test_names_clash_with_no_other_exercise(exercise):
                 assert ours.get(name, text) == text, f"{name} is also in {other.name}"
 
 
+# What an explanation says of its control, given the numbers on each printed line.
+CONTROLS = {
+    "sharper-policy": lambda rows: rows[2][1] > rows[4][1] and rows[4][4] > 490,
+    "rare-jackpot": lambda rows: rows[1][2] < 30 and rows[5][2] > 90,
+    "nudge-race": lambda rows: rows[0][1] > 10 and rows[1][0] < 0.01 < rows[9][0],
+    "shifted-bandit": lambda rows: rows[0][1] < rows[3][2] < rows[2][1] < rows[1][1],
+    "frozen-critic": lambda rows: rows[5][3] > 2 * rows[2][3] < rows[3][3],
+    "first-std": lambda rows: rows[1][3] < rows[2][3] and rows[5][3] > rows[6][3],
+    "cartpole-bonus": lambda rows: rows[2][2] > 400 < rows[4][2] and rows[5][2] < 40,
+}
+
+
 @each([e for e in EXERCISES if e not in CHECKED])
-def test_written_cells_run(exercise):
+def test_written_cells_run_and_their_controls_hold(exercise, capsys):
     assert not exercise.check_call
     run(exercise.starter)
+    capsys.readouterr()
     run(exercise.solution)
+    if control := CONTROLS.get(exercise.name):
+        lines = capsys.readouterr().out.splitlines()
+        rows = [re.findall(r"-?\d+\.?\d*", line) for line in lines]
+        assert control([list(map(float, row)) for row in rows if row]), lines
 
 
 @each(CHECKED)

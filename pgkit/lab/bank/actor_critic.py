@@ -170,9 +170,10 @@ def frozen_critic_start() -> None:
 def frozen_critic_study() -> None:
     import pgkit
 
-    variants = {f"lam = {lam}": {"lam": lam} for lam in (0, 0.5, 0.95)}
+    frozen = {f"frozen, {x}": {"lam": x, "critic_steps": 0} for x in (0, 0.5, 0.95)}
+    control = {f"learning, {x}": {"lam": x} for x in (0, 0.5)}
     study = pgkit.compare(
-        "CartPole-v1", variants, seeds=8, advantage="gae", critic_steps=0, updates=12
+        "CartPole-v1", frozen | control, seeds=8, advantage="gae", updates=12
     )
     print(study)
 
@@ -192,8 +193,9 @@ FROZEN_CRITIC = Written(
     Each residual is just the reward, so GAE is reward-to-go with the discount
     $\gamma\lambda$. At $\lambda = 0$ every weight is 1, whatever the action, so the
     mean update is zero and the policy merely drifts. At 0.5 an action looks about two
-    steps ahead, when the fall can seldom be changed. At 0.95 it looks about 17 steps
-    ahead, and learns. A high $\lambda$ is insurance against a bad critic.
+    steps ahead, and these runs learn nothing. At 0.95 it looks about 17 steps ahead,
+    and they learn. The control lets the critic train, and then the two low values
+    learn too. A high $\lambda$ is insurance against a bad critic.
     """,
     scaffold=frozen_critic_start,
     demo=frozen_critic_study,
@@ -221,8 +223,9 @@ OVERRATED_STATE = Number(
     After action 0 both residuals are 0. After action 1 they are
     $\gamma \hat V(Y)$, a false hope, and then $-\hat V(Y)$, the disappointment. GAE
     counts the second $\gamma\lambda$ times, leaving
-    $\gamma (1 - \lambda) \hat V(Y) = <<answer>>$. The bias is in proportion to
-    $1 - \lambda$, and at $\lambda = 1$ the two cancel exactly.
+    $\gamma (1 - \lambda) \hat V(Y)$, or
+    $<<gamma>> \cdot (1 - <<lam>>) \cdot <<error>> = <<answer>>$. The bias is in
+    proportion to $1 - \lambda$, and at $\lambda = 1$ the two cancel exactly.
     """,
     answer=false_hope,
     vary={

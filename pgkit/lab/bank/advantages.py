@@ -240,7 +240,8 @@ BOLD_ADVANTAGE = Number(
     explanation=r"""
     Bold has $Q = 1 + 0.5 \cdot <<prize>>$ and safe has $Q = <<safe>>$. $V$ is their
     mean, with the weights $<<chance>>$ and $1 - <<chance>>$, so for bold
-    $Q - V = <<answer>>$. The bolder the policy already is, the smaller this gets.
+    $Q - V = (1 - <<chance>>)(1 + 0.5 \cdot <<prize>> - <<safe>>) = <<answer>>$.
+    The bolder the policy already is, the smaller this gets.
     """,
     answer=bold_advantage,
     vary={"chance": steps(0.1, 0.4, 0.05), "safe": range(1, 5), "prize": range(10, 30)},

@@ -434,7 +434,7 @@ LOSS = Function(
         "A tiny probability rounds to 0, whose log is -inf. Use log_softmax.": partial(
             loss_from, lambda p: p[:, 0].log()
         ),
-        "Adding 1e-10 before the log hides rare actions. Use log_softmax.": partial(
+        "Adding 1e-10 is wrong for a still rarer action. Use log_softmax.": partial(
             loss_from, lambda p: (p[:, 0] + 1e-10).log()
         ),
     },
@@ -705,9 +705,9 @@ SOLVE = Written(
     1,000 episodes whatever happens.
     """,
     explanation="""
-    It usually takes between 150 and 500 episodes, and no line of it comes from pgkit.
-    The count can double from one seed to another, so one run's number says little.
-    Report the middle and the spread of several runs, and how many never got there.
+    It usually takes a few hundred episodes, and no line of it comes from pgkit. The
+    count differs from seed to seed, so one run's number says little. Report the middle
+    and the spread of several runs, and how many never got there.
     """,
     scaffold=try_own_parts,
     demo=solve_with_own_parts,

@@ -45,7 +45,7 @@ STEPPED_MEAN = Number(
         "psi": range(1, 7),
     },
     mistakes={
-        "You scored the clipped action. Score the number that was drawn.": (
+        "You used the clipped action. Use the number that was drawn.": (
             lambda sample, std, psi: stepped_mean(1, std, psi)
         ),
         "You divided by σ. The score divides by σ squared.": (
@@ -182,22 +182,23 @@ ACT_AND_SCORE = Bug(
     difficulty="medium",
     minutes=10,
     prompt="""
-    An agent built on this function learns gentle tasks well. On tasks that need the
-    motor's full strength, its means drift far outside the range of the actions. Repair
-    the function. The environment must still get actions between −1 and 1.
+    An agent built on this function estimates its gradient well on gentle tasks. On
+    tasks that need the motor's full strength, the estimate is biased. Repair the
+    function. The environment must still get actions between −1 and 1.
     """,
     hint="Try a mean of 0.5, σ = 0.5 and a noise of 3. What did the policy draw?",
     explanation="""
-    It scored the clipped action, which was not drawn from the Gaussian, so the score no
-    longer averaged to zero. Keep two numbers: the sample for the log-probability, and a
-    clipped copy for the environment. The sample must stay detached.
+    It took the log-probability of the clipped action, which was not drawn from the
+    Gaussian, so the score no longer averaged to zero. Keep two numbers: the sample for
+    the log-probability, and a clipped copy for the environment. The sample must stay
+    detached.
     """,
     answer=act_and_score,
     buggy=scores_what_was_sent,
     probe=actions_and_scores,
     cases=noisy_means,
     mistakes={
-        "The scores are right, but the environment now gets unclipped actions.": (
+        "The log-probabilities are right, but the actions are no longer clipped.": (
             sends_the_sample
         ),
         "You clip the mean, which changes the policy and cuts off its gradient.": (
@@ -235,8 +236,9 @@ BEST_STD = Number(
     explanation=r"""
     With $v = w^2 + \sigma^2$, we have $\log J = \log w - \tfrac12 \log v - \mu^2 / 2v$.
     Its slope is $-1/2v + \mu^2/2v^2$, which is positive below $v = \mu^2$ and negative
-    above. So $\sigma = \sqrt{\mu^2 - w^2} = <<answer>>$. The policy keeps about as much
-    noise as its aim is wrong, and wants none once $|\mu| \le w$.
+    above. So $\sigma^2 = \mu^2 - w^2$, and
+    $\sigma = \sqrt{<<distance>>^2 - <<width>>^2} = <<answer>>$. The policy keeps about
+    as much noise as its aim is wrong, and wants none once $|\mu| \le w$.
     """,
     answer=best_std,
     vary={"distance": steps(0.7, 1.6, 0.05), "width": steps(0.3, 0.6, 0.025)},
@@ -269,6 +271,13 @@ def try_three_initial_stds() -> None:
     variants = {str(std): {"initial_std": std} for std in (0.01, 0.5, 10)}
     print(pgkit.compare(Arm, variants, seeds=4, lr=0.01, updates=30))
 
+    class OneTarget(Arm):  # the control: no episode is luckier than another
+        def reset(self, **ignored: Any) -> Any:
+            return super().reset(seed=0)
+
+    print("\nWith the same target in every episode:")
+    print(pgkit.compare(OneTarget, variants, seeds=4, lr=0.01, updates=30))
+
 
 FIRST_STD = Written(
     "first-std",
@@ -286,12 +295,12 @@ FIRST_STD = Written(
     their targets?
     """,
     explanation="""
-    The middle value wins. With σ = 10, over nine samples in ten are clipped, so the
-    joints jerk at full speed in directions that the mean hardly affects. With σ = 0.01
-    the actions barely differ, so returns differ almost only by the luck of the target,
-    and the score, u/σ, magnifies that luck. Both extremes learn little, and the
-    tiny σ can leave the arm worse than it began. Adam changes log σ by at most about
-    the learning rate in each update, so 30 updates cannot repair either.
+    The middle value wins, and both extremes learn little. With σ = 0.01 the actions
+    barely differ, so returns differ almost only by the luck of the target. The control
+    takes that luck away, and then the tiny σ does best of all. It does not rescue
+    σ = 10, where over nine samples in ten are clipped, and the joints jerk at full
+    speed. Adam changes log σ by at most about the learning rate in each update, so 30
+    updates leave either σ near where it began.
     """,
     scaffold=try_one_initial_std,
     demo=try_three_initial_stds,

@@ -34,8 +34,9 @@ MERGED_FLAGS = Number(
     explanation=r"""
     All but one of the <<limit>> targets are $1 + \gamma \hat V$, and the last is 1. So
     $\hat V = 1 + <<gamma>> \cdot (1 - 1/<<limit>>) \cdot \hat V$, which gives
-    <<answer>>. The bug acts as an extra discount. If you can predict the wrong number
-    that a probe shows, you have found the bug and not just a suspect.
+    $\hat V = 1 / (1 - <<gamma>> \cdot (1 - 1/<<limit>>)) = <<answer>>$. The bug acts as
+    an extra discount. If you can predict the wrong number that a probe shows, you have
+    found the bug and not just a suspect.
     """,
     answer=merged_flags_value,
     vary={"gamma": steps(0.8, 0.98, 0.01), "limit": range(4, 16)},
@@ -185,9 +186,9 @@ SAME_START = Bug(
     difficulty="easy",
     minutes=6,
     prompt="""
-    An agent whose episodes start like this does well in training and poorly when it is
-    tested. Repair the function. The same seed must still give the same run, and runs
-    with different seeds must have no start in common.
+    An agent whose episodes start like this can do well in training, and yet poorly when
+    it is tested. Repair the function. The same seed must still give the same run, and
+    runs with different seeds must have no start in common.
     """,
     hint="Print `start_states(3, 0)`. What does `reset` do when it is given no seed?",
     explanation="""

@@ -35,7 +35,8 @@ BONUS_PRICE = Number(
     hint=r"The policy comes to rest at the softmax of the rewards divided by $\beta$.",
     explanation=r"""
     The worse action keeps the probability $1 / (1 + e^{<<gap>> / <<beta>>})$, and loses
-    <<gap>> each time that it is taken. The product is <<answer>>.
+    <<gap>> each time that it is taken. So the shortfall is
+    $<<gap>> / (1 + e^{<<gap>> / <<beta>>}) = <<answer>>$.
     """,
     answer=bonus_price,
     vary={"gap": steps(1.2, 4.0, 0.2), "beta": steps(1.1, 2.9, 0.1)},
@@ -225,8 +226,9 @@ RESTING_STD = Number(
     explanation=r"""
     The mean goes to 0, which leaves $-<<cost>>\,\sigma^2 + \beta \log \sigma$. Its
     slope is zero where $2 \cdot <<cost>>\,\sigma = \beta / \sigma$, so
-    $\sigma = <<answer>>$. The price is $<<cost>>\,\sigma^2 = \beta / 2$, however sharp
-    the peak. If the action were clipped, the loss from noise would have a limit while
+    $\sigma = \sqrt{<<beta>> / (2 \cdot <<cost>>)} = <<answer>>$. The price is
+    $<<cost>>\,\sigma^2 = \beta / 2$, however sharp the peak.
+    If the action were clipped, the loss from noise would have a limit while
     the entropy had none, and a large bonus could drive $\sigma$ up for ever.
     """,
     answer=resting_std,
@@ -248,14 +250,20 @@ def try_no_bonus() -> None:
 
 
 def try_bonuses_on_cartpole() -> None:
+    import gymnasium as gym
+
     import pgkit
 
-    variants = {str(beta): {"entropy_coef": beta} for beta in (0, 0.01, 1, 100)}
-    study = pgkit.compare("CartPole-v1", variants, seeds=4, updates=25)
-    for beta, runs in study.items():
-        returns = pgkit.interval([run.history["return"][-1] for run in runs])
-        entropy = pgkit.interval([run.history["entropy"][-1] for run in runs])
-        print(f"β = {beta:5} return {returns!s:24} entropy {entropy}")
+    def pays_a_hundredth() -> Any:  # the control
+        return gym.wrappers.TransformReward(gym.make("CartPole-v1"), lambda _: 0.01)
+
+    for pay, betas in [(1, (0, 0.01, 1, 100)), (0.01, (0, 1))]:
+        env = "CartPole-v1" if pay == 1 else pays_a_hundredth
+        variants = {str(beta): {"entropy_coef": beta} for beta in betas}
+        for beta, runs in pgkit.compare(env, variants, seeds=4, updates=25).items():
+            length = pgkit.interval([run.history["length"][-1] for run in runs])
+            entropy = pgkit.interval([run.history["entropy"][-1] for run in runs])
+            print(f"pay {pay:<4} β = {beta:4} length {length!s:22} entropy {entropy}")
 
 
 CARTPOLE_BONUS = Written(
@@ -277,7 +285,9 @@ CARTPOLE_BONUS = Written(
     A bonus of 0.01 does nothing that these seeds can detect, and even 1 still lets the
     pole balance. The weights are differences between returns, often in the tens or
     hundreds, and β must be compared with what an action is worth in those units. At
-    100 the entropy stays near its maximum, log 2 = 0.693, and the return stays low.
+    100 the entropy stays near its maximum, log 2 = 0.693, and the return stays low. The
+    control pays 0.01 a step. It learns as well as ever with no bonus, but now β = 1
+    does what 100 did.
     """,
     scaffold=try_no_bonus,
     demo=try_bonuses_on_cartpole,

@@ -191,11 +191,13 @@ def one_lottery_interval() -> None:
 
 def many_lottery_intervals() -> None:
     rng = np.random.default_rng(0)
-    for count in (20, 200, 2000, 10_000):
-        tickets = rng.choice([0, 1, 500], size=(count, 500), p=[0.499, 0.5, 0.001])
-        _, low, high = pgkit.interval(tickets)
-        caught = np.mean((low <= 1) & (high >= 1))
-        print(f"N = {count:6,}: {caught:4.0%} of the intervals contain 1")
+    for jackpot in (500, 5):  # the control has the same mean, from a common jackpot
+        chances = [0.5 - 0.5 / jackpot, 0.5, 0.5 / jackpot]
+        for count in (20, 200, 2000, 10_000):
+            tickets = rng.choice([0, 1, jackpot], size=(count, 500), p=chances)
+            _, low, high = pgkit.interval(tickets)
+            caught = np.mean((low <= 1) & (high >= 1))
+            print(f"jackpot {jackpot:3}, N = {count:6,}: {caught:4.0%} contain 1")
 
 
 RARE_JACKPOT = Written(
@@ -219,7 +221,8 @@ RARE_JACKPOT = Written(
     the jackpot. Twenty tickets hold no jackpot 98% of the time, since
     $0.999^{20} = 0.98$. Then the mean is near 0.5 and the interval is narrow, because
     the samples show no sign of what is missing. The intervals approach their promised
-    95% only when $N$ is large enough to hold several jackpots.
+    95% only when $N$ is large enough to hold several jackpots. In the control a
+    jackpot of 5 comes one time in ten, and 200 tickets are enough.
 
     The sample mean is still unbiased: it is usually too low, and now and then far too
     high. In the same way, an agent can learn nothing about a reward that none of its

@@ -246,6 +246,10 @@ def race_the_nudges() -> None:
     for nudge in (0.01, 0.1, 1, 2, 5):
         rises = [mean_roll(theta + d) - mean_roll(theta - d) for d in nudge * np.eye(6)]
         report(f"nudge {nudge}", np.transpose(rises) / (2 * nudge))
+        # The control: the same nudges with exact values of J, and so with no noise.
+        moves = nudge * np.eye(6)
+        exact = (softmax(theta + moves) - softmax(theta - moves)) @ faces
+        report("  exact J", exact[None] / (2 * nudge))
     counts = rng.multinomial(1200, p, 1000)
     report("the trick", (counts * faces) @ (np.eye(6) - p) / 1200)
 
@@ -271,8 +275,9 @@ NUDGE_RACE = Written(
     explanation="""
     A small nudge divides the noise in two sample means by a small number: a tenth of
     the nudge gives ten times the error. A large nudge is quiet but biased, because $J$
-    is not a straight line over so wide a span. Even near its best, nudging is less
-    accurate than the trick, and you need the exact answer to find that best.
+    is not a straight line over so wide a span. With exact values of $J$, the first
+    error vanishes and the second stays. Even near its best, nudging is less accurate
+    than the trick, and you need the exact answer to find that best.
 
     With a million parameters, nudging needs two million separate batches. The trick
     still needs one, since each episode says something about every parameter.

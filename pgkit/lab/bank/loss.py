@@ -134,7 +134,8 @@ LOSS_FROM_LOGITS = Function(
     `log_softmax` works from the logits, so it never forms a probability that could
     round to zero. Indexing by the row numbers and the actions together picks one entry
     from each row. `torch.distributions.Categorical(logits=logits).log_prob(actions)`
-    does the same, as does minus `cross_entropy` with `reduction="none"`.
+    does the same, as does minus `cross_entropy` with `reduction="none"`. The older
+    habit, `log(p + 1e-10)`, differs only for actions too rare to be drawn in training.
     """,
     answer=loss_from_logits,
     cases=batches_with_a_rare_action,
@@ -146,7 +147,7 @@ LOSS_FROM_LOGITS = Function(
         "The minus sign is missing, so an optimiser would make rewards smaller.": (
             lambda *batch: -loss_from_logits(*batch)
         ),
-        "Adding a small constant erases a rare action's gradient. Use log_softmax.": (
+        "Adding a constant is wrong for an action rarer than it. Use log_softmax.": (
             with_a_small_constant
         ),
         "Your weights and log-probabilities broadcast to a steps × steps table.": (
@@ -261,16 +262,19 @@ def shift_the_bandit() -> None:
     from pgkit.exact import softmax
 
     rng, runs = np.random.default_rng(0), np.arange(1000)
-    for centre in (4, 0, -4):
-        means, logits = rng.normal(centre, 1, (1000, 10)), np.zeros((1000, 10))
+    # The control tosses a coin for the sign at every pull: as much noise, and no lean.
+    for shifts in ([4], [0], [-4], [4, -4]):
+        means, logits = rng.normal(0, 1, (1000, 10)), np.zeros((1000, 10))
+        tried = np.zeros((1000, 10))
         for _ in range(500):
             chances = softmax(logits)
             arms = (chances.cumsum(axis=1) > rng.random((1000, 1))).argmax(axis=1)
-            rewards = rng.normal(means[runs, arms])
+            rewards = rng.normal(means[runs, arms]) + rng.choice(shifts, 1000)
             logits += 0.4 * rewards[:, None] * (np.eye(10)[arms] - chances)
+            tried[runs, arms] = 1
         best = pgkit.interval(chances[runs, means.argmax(axis=1)])
-        favourite = pgkit.interval(chances.max(axis=1))
-        print(f"centre {centre:2}: best arm {best}, favourite arm {favourite}")
+        favourite, count = chances.max(axis=1).mean(), tried.sum(axis=1).mean()
+        print(f"{shifts!s:7} best {best}, favourite {favourite:.2f}, {count:.1f} tried")
 
 
 SHIFTED_BANDIT = Written(
@@ -290,11 +294,12 @@ SHIFTED_BANDIT = Written(
     hint="After a pull, is the same arm more or less likely to be pulled next?",
     explanation="""
     Every centre ends with a policy that is almost certain of one arm, and centre 0 is
-    right most often. Both shifts do harm, because both add noise, but +4 does more.
+    right most often. Both shifts do harm, but +4 does more.
 
-    At +4 any arm that is pulled becomes likelier to be pulled again, so luck feeds on
-    itself, and an early favourite tends to stay. At −4 any arm that is pulled becomes
-    *less* likely, so more arms get a turn before the policy settles. The size of the
+    The control adds +4 or −4 at the toss of a coin, which is noise of the same size
+    with no steady sign. It does nearly as badly as +4, so noise alone explains most of
+    that harm. The surprise is −4, which beats the control. There a pulled arm becomes
+    *less* likely, and all ten get a turn, against about five at +4. The size of the
     noise is not the whole story: it also matters where a noisy step leaves the policy.
     """,
     scaffold=start_with_one_bandit,

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+import pgkit
 from pgkit.exact import softmax
 from pgkit.lab import Bug, Cases, Function, Number, Written, steps
 
@@ -239,9 +240,23 @@ def try_one_sharpness() -> None:
     print(np.mean(lean_returns(0)))
 
 
+def returns_seeing_the_swing(sharpness: float) -> list[float]:
+    """The control: the angle a quarter of a second ahead, in place of the angle."""
+    env, rng = gym.make("CartPole-v1"), np.random.default_rng(0)
+    env.reset(seed=0)
+
+    def choose(state: Array) -> int:
+        ahead = state[2] + 0.25 * state[3]
+        return int(rng.random() < softmax([0, sharpness * ahead])[1])
+
+    return [episode_total(env, choose) for _ in range(20)]
+
+
 def try_many_sharpnesses() -> None:
     for sharpness in (0, 10, 30, 100, 2000):
-        print(f"k = {sharpness:4}: mean return {np.mean(lean_returns(sharpness)):.1f}")
+        angle = pgkit.interval(lean_returns(sharpness))
+        swing = pgkit.interval(returns_seeing_the_swing(sharpness))
+        print(f"k = {sharpness:4}: angle only {angle}, with its velocity {swing}")
 
 
 SHARPER_POLICY = Written(
@@ -260,12 +275,11 @@ SHARPER_POLICY = Written(
     left. What does the greedy agent do, and is that wise?
     """,
     explanation="""
-    The return rises from about 22, peaks at a middling $k$, and falls back to about 42
-    for the greedy policy. The greedy agent pushes at full strength until the pole is
-    past upright, so each swing is larger than the last. With a middling $k$, pushes to
-    the left and right mix into a gentle average push when the lean is small, and the
-    swings grow more slowly. When a policy cannot see or use everything that matters,
-    here the angular velocity, its best version may be a random one.
+    The return rises from about 22, peaks at a middling $k$, and falls back to about 40
+    for the greedy policy. That agent cannot see that the pole is already swinging back,
+    and pushes until it is past upright. The control lets the policy see the angular
+    velocity too, and then greed costs nothing: the return rises to 500 and stays there.
+    When a policy cannot see everything that matters, its best version may be random.
     """,
     scaffold=try_one_sharpness,
     demo=try_many_sharpnesses,
@@ -282,17 +296,18 @@ BREAK_EVEN = Number(
     difficulty="hard",
     minutes=10,
     prompt="""
-    An agent pulls the right lever with probability <<right>>, and otherwise the left.
-    Whenever a pull pays, it adds 0.1 to that lever's logit. The left lever pays with
-    probability <<pays_left>>. With what probability must the right lever pay for the
-    two logits to gain equally, on average, at the next pull?
+    An agent pulls a bandit's right arm with probability <<right>>, and otherwise its
+    left. Whenever a pull pays, it adds 0.1 to that arm's logit. The left arm pays with
+    probability <<pays_left>>. With what probability must the right arm pay for the two
+    logits to gain equally, on average, at the next pull?
     """,
-    hint="A lever is nudged when it is pulled *and* pays. How often is that for each?",
+    hint="An arm is nudged when it is pulled *and* pays. How often is that for each?",
     explanation=r"""
     Call the unknown probability $q$. Right is nudged on a share $<<right>> \, q$ of
     pulls, and left on $(1 - <<right>>) \times <<pays_left>>$. They are equal at
-    $q = <<answer>>$. A right lever that pays anywhere between <<pays_left>> and that is
-    the better one, and still tends to lose ground.
+    $q = (1 - <<right>>) \times <<pays_left>> / <<right>> = <<answer>>$. A right arm
+    that pays anywhere between <<pays_left>> and that is the better one, and still
+    tends to lose ground.
     """,
     answer=break_even,
     vary={"right": steps(0.3, 0.45, 0.01), "pays_left": steps(0.2, 0.4, 0.01)},
@@ -300,7 +315,7 @@ BREAK_EVEN = Number(
         "Equal chances of paying are not enough: left is also pulled more often.": (
             lambda right, pays_left: pays_left
         ),
-        "Your ratio is upside down. The lever pulled less must pay more often.": (
+        "Your ratio is upside down. The arm pulled less must pay more often.": (
             lambda right, pays_left: right * pays_left / (1 - right)
         ),
     },

@@ -266,8 +266,10 @@ GAUSSIAN_KL = Number(
     For one joint and a shift $d$, the constants cancel and leave
     $-\log \rho = ((\sigma u - d)^2 - (\sigma u)^2) / 2\sigma^2$. The term in $u$
     averages to zero, which leaves $d^2 / 2\sigma^2$. Log-probabilities add over the
-    joints, so the total is <<answer>>. Halving $\sigma$ makes the same shift four times
-    as large in KL: as a policy grows precise, a fixed learning rate grows more daring.
+    joints, so the total is
+    $<<joints>> \cdot <<shift>>^2 / (2 \cdot <<std>>^2) = <<answer>>$. Halving $\sigma$
+    makes the same shift four times as large in KL: as a policy grows precise, a fixed
+    learning rate grows more daring.
     """,
     answer=gaussian_kl,
     vary={
@@ -326,10 +328,10 @@ MORE_EPOCHS = Written(
     """,
     hint="What is a sample's gradient once its ratio has passed the clip?",
     explanation="""
-    Ten epochs learn much faster than one at this rate. Forty add little or nothing:
-    the samples that had something to say have reached the clip, and a batch holds only
-    so much information. Without the clip the extra epochs keep going, the KL is many
-    times as large, and the policy follows the batch's noise to a worse return.
+    Ten epochs learn much faster than one at this rate. Forty add little or nothing, and
+    move the policy no further than ten do: a sample that has passed the clip stops
+    pushing. Removing the clip shows that it was the brake. The KL is then many times as
+    large, and the last return is worse.
     """,
     scaffold=try_ten_epochs,
     demo=try_more_epochs,

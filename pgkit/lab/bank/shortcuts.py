@@ -200,7 +200,8 @@ SHARED_HABIT = Number(
     """,
     explanation=r"""
     Work at step 0 raises $G_0$ by $\gamma \cdot <<prize>>$, and work at step 1 lowers
-    $G_1$ by <<cost>>. The update is their sum, $<<answer>>$, so $p$ falls to 0. But
+    $G_1$ by <<cost>>. The update is their sum,
+    $<<gamma>> \cdot <<prize>> - <<cost>> = <<answer>>$, so $p$ falls to 0. But
     $J = p\,(<<prize>> - <<cost>>)$ and $J_\gamma = \gamma J$ both *rise* with $p$. The
     update discounts the prize and not the cost, although both arrive at step 1, and it
     ends at the worst policy for either objective.
@@ -272,8 +273,9 @@ PENALTY_ONLY = Written(
     At $\gamma = 1$ every $G_t$ is −1, so every standardised weight is 0 and the
     gradient is exactly zero. At 0.99, $G_t = -\gamma^{T-1-t}$ falls towards the end of
     the episode. Standardising stretches that small slope into the familiar weights,
-    positive early and negative late, and the agent learns. The discount, which looks
-    like a detail, carries the whole signal.
+    positive early and negative late, and the episodes grow longer. The discount, which
+    looks like a detail, carries the whole signal. Learning is no proof that these
+    weights follow the gradient: they are biased, and can point away from it later on.
     """,
     scaffold=penalty_only_start,
     demo=penalty_only_study,

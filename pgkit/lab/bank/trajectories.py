@@ -245,7 +245,7 @@ LISTED_OBJECTIVE = Bug(
     `probability`. This function uses them to find the expected return. On
     `mdp, logits = pgkit.exact.two_rooms()` it gives far less than sampled episodes
     average. Find out why, and repair it. It must still sum over the listed
-    trajectories.
+    trajectories, and must not call `mdp.expected_return` or the MDP's other solvers.
     """,
     hint="What should the values of `chance_of` sum to? What do they sum to?",
     explanation="""
