@@ -25,14 +25,13 @@ Array = NDArray[np.float64]
 
 def reward_to_go(rewards: ArrayLike, gamma: float = 1.0) -> Array:
     """The rewards from each step onward: G[t] = r[t] + γ G[t+1]."""
-    backwards = _steps(rewards)[..., ::-1].copy()
+    backwards = _steps(rewards)[..., ::-1]
     if real_number("gamma", gamma, 0, 1) == 1:
-        backwards = backwards.cumsum(axis=-1)
-    else:
-        by_step = np.moveaxis(backwards, -1, 0)
-        for t in range(1, len(by_step)):
-            by_step[t] += gamma * by_step[t - 1]
-    return backwards[..., ::-1].copy()
+        return backwards.cumsum(axis=-1)[..., ::-1].copy()
+    by_step = np.moveaxis(backwards, -1, 0).copy()
+    for t in range(1, len(by_step)):
+        by_step[t] += gamma * by_step[t - 1]
+    return np.moveaxis(by_step[::-1], 0, -1).copy()
 
 
 def total_reward(rewards: ArrayLike, gamma: float = 1.0) -> Array:

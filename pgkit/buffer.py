@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pgkit.speed.padding import swap_first_axes, where_true
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,7 @@ class Batch:
 
     def real_steps(self, padded: NDArray[Any]) -> NDArray[Any]:
         """Drop the padding: from [episodes, time, ...] to [steps, ...]."""
-        rows = padded[:, : self.mask.shape[1]].reshape(-1, *padded.shape[2:])
-        return rows.compress(self.mask.ravel(), axis=0)
+        return where_true(padded, self.mask)
 
 
 class EpisodeBuffer:
@@ -69,38 +70,37 @@ class EpisodeBuffer:
         self, final_observations: NDArray[Any], sizes: Sequence[int] | None = None
     ) -> list[Batch]:
         """Empty the buffer into one batch, or into batches of these sizes."""
-        seen, actions, rewards, terminated, truncated = zip(*self.steps, strict=True)
+        seen, *others = zip(*self.steps, strict=True)
         self.steps = []
-        columns = [(*seen, final_observations), actions, rewards, terminated, truncated]
-        # Steps were recorded as [time, episodes], and a batch is [episodes, time].
-        arrays = [np.array(column).swapaxes(0, 1) for column in columns]
-        edges = np.cumsum([0, *(sizes or [len(final_observations)])])
+        columns = [np.array([*seen, final_observations]), *map(np.array, others)]
+        edges = [0, *accumulate(sizes or [len(final_observations)])]
         return [
-            _cut_at_endings(*(array[start:stop] for array in arrays))
+            _cut_at_endings(*(column[:, start:stop] for column in columns))
             for start, stop in pairwise(edges)
         ]
 
 
 def _cut_at_endings(*columns: NDArray[Any]) -> Batch:
-    """Keep each row up to its first ending. What follows is not part of the episode."""
+    """Keep each episode up to its first ending. What follows is not part of it."""
     observations, actions, rewards, terminated, truncated = columns
-    ended = terminated | truncated
-    if not ended.any(axis=1).all():
+    ended = terminated | truncated  # like every column, it is [time, episodes]
+    last_steps = ended.argmax(axis=0), np.arange(ended.shape[1])
+    if not ended[last_steps].all():
         raise ValueError("An episode is still running: a batch needs whole episodes.")
-    last_steps = ended.argmax(axis=1)
-    lengths, rows = last_steps + 1, np.arange(len(ended))
+    lengths = last_steps[0] + 1
     return Batch(
         observations=_padded(observations, lengths + 1),
         actions=_padded(actions, lengths),
         rewards=_padded(rewards, lengths).astype(np.float64),
         mask=np.arange(lengths.max()) < lengths[:, None],
-        terminated=terminated[rows, last_steps],
-        truncated=truncated[rows, last_steps],
+        terminated=terminated[last_steps],
+        truncated=truncated[last_steps],
     )
 
 
-def _padded(array: NDArray[Any], lengths: NDArray[np.int64]) -> NDArray[Any]:
-    kept = array[:, : lengths.max()].copy()
-    for row, length in zip(kept, lengths, strict=True):
-        row[length:] = 0
-    return kept
+def _padded(column: NDArray[Any], lengths: NDArray[np.int64]) -> NDArray[Any]:
+    """From [time, episodes] to [episodes, time], with zeros after each ending."""
+    episodes = swap_first_axes(column[: lengths.max()])
+    for episode, length in enumerate(lengths.tolist()):
+        episodes[episode, length:] = 0
+    return episodes

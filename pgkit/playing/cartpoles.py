@@ -22,6 +22,10 @@ class CartPoles:
         self.seats: Sequence[Seat] = ()
         self.carts: Any = gym.make_vec(task.spec, max_episode_steps=task.time_limit)
         self.carts.action_space = _AnyAction()  # type: ignore[assignment]
+        # numpy converts a Python float at every call, and takes an array as it is.
+        for name, constant in vars(self.carts).items():
+            if isinstance(constant, float):
+                setattr(self.carts, name, np.array(constant))
 
     def reset(self) -> Features:
         """Start an episode in each row of each seat."""

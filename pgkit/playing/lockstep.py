@@ -1,22 +1,17 @@
-"""Run the networks of many runs as one.
+"""Choose the actions of many policies' episodes, in a few numpy calls a step."""
 
-A step costs call overhead, not arithmetic, so one product of stacked weights is
-many times as fast as a loop over networks. Acting needs no gradient, and numpy
-has the cheapest calls. It also multiplies each run's matrices on their own, so
-a run's numbers are the same, bit for bit, whatever stands beside it.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import nn
 
+from pgkit.heads import SoftmaxHead
 from pgkit.network import Policy
 from pgkit.playing.observations import Features
 from pgkit.playing.seats import Flags
+from pgkit.speed.stacks import Stack
 from pgkit.support.seeding import Generators
 
 STEPS_PER_DRAW, NUMBERS_PER_DRAW = 50, 1_000_000  # at most
@@ -37,76 +32,65 @@ class Lockstep:
 
     def __init__(self, teams: Sequence[Team]) -> None:
         self.batch_sizes = [team.episodes for team in teams for _ in team.policies]
-        self.actors, start = [], 0
-        for team in teams:
-            stop = start + len(team.policies) * team.episodes
-            self.actors.append((_actor(team), slice(start, stop)))
-            start = stop
+        self.actors = [_Actor(team) for team in teams]
+        edges = np.cumsum([0, *(len(team.policies) * team.episodes for team in teams)])
+        self.rows = [slice(start, stop) for start, stop in pairwise(edges.tolist())]
 
     def act(self, observations: Features, running: Flags) -> NDArray[Any]:
         """An action for each row. Those of ended episodes mean nothing."""
         if len(self.actors) == 1:
-            return self.actors[0][0](observations)
-        return np.concatenate([act(observations[rows]) for act, rows in self.actors])
+            return self.actors[0].act(observations, running)
+        teams = zip(self.actors, self.rows, strict=True)
+        return np.concatenate([a.act(observations[r], running[r]) for a, r in teams])
 
 
-def _actor(team: Team) -> Callable[[Features], NDArray[Any]]:
-    forward, head = stacked(team.policies, team.episodes), team.policies[0].head
-    if team.greedy:
-        return lambda features: head.choose(forward(features))
-    noise = _noise(team)
-    return lambda features: head.choose(forward(features) + next(noise))
+class _Actor:
+    """Acts for one team, and soon stops working for a policy whose episodes ended."""
+
+    def __init__(self, team: Team) -> None:
+        self.team, self.steps, head = team, 0, team.policies[0].head
+        is_coin = type(head) is SoftmaxHead and head.outputs == 2
+        self.choose = _larger_of_two if is_coin else head.choose
+        self.stack = Stack(team.policies, team.episodes)
+        self.rngs = list(team.rngs.values())
+        self.rows = np.arange(len(self.rngs) * team.episodes)  # those in the stack
+        self.places = self.rows  # for each of the team's rows, where it is in the stack
+        each_step = len(self.rows) * head.outputs
+        self.steps_per_draw = min(STEPS_PER_DRAW, NUMBERS_PER_DRAW // each_step + 1)
+
+    def act(self, features: Features, running: Flags) -> NDArray[Any]:
+        step = self.steps % self.steps_per_draw
+        if step == 0:
+            self._drop_ended(running)
+            self._draw_noise()
+        self.steps += 1
+        whole = len(self.rows) == len(features)
+        outputs = self.stack(features if whole else features.take(self.rows, axis=0))
+        greedy = self.team.greedy
+        actions = self.choose(outputs if greedy else outputs + self.noise[step])
+        return actions if whole else actions.take(self.places, axis=0)
+
+    def _drop_ended(self, running: Flags) -> None:
+        if len(self.rngs) == 1:
+            return
+        rows = self.rows.reshape(-1, self.team.episodes)
+        playing = np.count_nonzero(running[rows], axis=1) > 0
+        playing[0] |= not playing.any()  # a stack cannot be empty
+        if not playing.all():
+            kept = np.flatnonzero(playing)
+            self.stack.keep(kept)
+            self.rngs, self.rows = [self.rngs[i] for i in kept], rows[kept].ravel()
+            self.places = np.zeros_like(self.places)
+            self.places[self.rows] = np.arange(len(self.rows))
+
+    def _draw_noise(self) -> None:
+        """Many steps' sampling noise at a time, because calls are slow."""
+        if not self.team.greedy:
+            shape = (self.steps_per_draw, self.team.episodes)
+            pairs = zip(self.stack.policies, self.rngs, strict=True)
+            self.noise = np.hstack([p.head.noise(rng, shape) for p, rng in pairs])
 
 
-def _noise(team: Team) -> Iterator[NDArray[Any]]:
-    """Each step's sampling noise, drawn many steps at a time because calls are slow."""
-    each_step = len(team.policies) * team.episodes * team.policies[0].head.outputs
-    shape = (min(STEPS_PER_DRAW, NUMBERS_PER_DRAW // each_step + 1), team.episodes)
-    while True:
-        pairs = zip(team.policies, team.rngs.values(), strict=True)
-        yield from np.hstack([policy.head.noise(rng, shape) for policy, rng in pairs])
-
-
-def stacked(
-    policies: Sequence[Policy], episodes: int
-) -> Callable[[Features], Features]:
-    """A function from features to outputs, with ``episodes`` rows for each run."""
-    settings = policies[0].settings
-    if settings.network is not None:
-        return lambda features: _one_by_one(policies, features)
-
-    weights, biases = [], []
-    for layers in zip(*map(_linear_layers, policies), strict=True):
-        weights.append(np.array([layer.weight.detach().numpy().T for layer in layers]))
-        bias = np.array([layer.bias.detach().numpy()[None] for layer in layers])
-        biases.append(bias.repeat(episodes, axis=1))  # adding like shapes is quickest
-    activate = {"tanh": _tanh, "relu": _relu}[settings.activation]
-
-    def forward(features: Features) -> Features:
-        x = features.reshape(len(policies), episodes, -1)
-        for weight, bias in zip(weights[:-1], biases, strict=False):
-            x = x @ weight
-            x += bias
-            activate(x)
-        return np.asarray(x @ weights[-1] + biases[-1]).reshape(len(features), -1)
-
-    return forward
-
-
-def _linear_layers(policy: Policy) -> list[nn.Linear]:
-    return [m for m in policy.network.children() if isinstance(m, nn.Linear)]
-
-
-def _tanh(x: Features) -> None:
-    np.tanh(x, out=x)
-
-
-def _relu(x: Features) -> None:
-    np.maximum(x, 0, out=x)
-
-
-@torch.no_grad()
-def _one_by_one(policies: Sequence[Policy], features: Features) -> Features:
-    """A user's own module can hold anything, so it is called as it is."""
-    pairs = zip(policies, torch.tensor(features).chunk(len(policies)), strict=True)
-    return torch.cat([policy(rows) for policy, rows in pairs]).numpy()
+def _larger_of_two(logits: NDArray[Any]) -> NDArray[Any]:
+    """``argmax``, without a branch for the processor to guess wrong in every row."""
+    return (logits[:, 1] > logits[:, 0]).astype(np.int64)

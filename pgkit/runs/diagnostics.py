@@ -1,11 +1,16 @@
 """What an update did to the policy: the curves to read when learning goes wrong."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from pgkit.buffer import Batch
+from pgkit.playing.observations import Features
+from pgkit.speed.stacks import View
 from pgkit.support.errors import TrainingError
 from pgkit.trainer import Agent
 
@@ -25,37 +30,47 @@ MEASURES = (
 class UpdateMeter:
     """Compares the policy before and after an update, on a sample of its steps."""
 
-    @torch.no_grad()
     def __init__(self, agent: Agent, batch: Batch) -> None:
         rows = np.flatnonzero(batch.mask)
         if len(rows) > SAMPLED_STEPS:
             rows = rows[(SPREAD * len(rows)).astype(int)]
-        where = np.divmod(rows, batch.mask.shape[1])
-        self.observations = torch.from_numpy(batch.observations[where])
-        self.actions = torch.from_numpy(batch.actions[where])
-        outputs, head = agent.policy(self.observations), agent.policy.head
-        self.log_probs = head.log_prob(outputs, self.actions).numpy()
-        self.entropy = head.entropy(outputs).mean().item()
+        extra = rows // batch.mask.shape[1]  # each episode has one more observation
+        self.observations = _flat(batch.observations).take(rows + extra, axis=0)
+        self.actions = torch.from_numpy(_flat(batch.actions).take(rows, axis=0))
+        self.head, self.network = agent.policy.head, View(agent.policy)
+        outputs, self.log_probs = self._judge()
+        self.entropy = _mean(self.head.entropy(outputs).numpy(force=True))
 
-    @torch.no_grad()
     def measure(self, agent: Agent) -> dict[str, float]:
         """The measures of the update just made. Those that do not apply are NaN."""
-        policy, optimiser, settings = agent.policy, agent.optimiser, agent.settings
-        outputs = policy(self.observations)
-        log_probs = policy.head.log_prob(outputs, self.actions).numpy()
-        log_ratios = (log_probs - self.log_probs).astype(float)
+        optimiser, settings = agent.optimiser, agent.settings
+        log_ratios = (self._judge()[1] - self.log_probs).astype(float)
         if not math.isfinite(log_ratios.sum()):
             raise TrainingError("The step made the policy NaN or infinite. Lower lr.")
-        changes = np.expm1(log_ratios.clip(max=100))
+        changes = np.expm1(np.minimum(log_ratios, 100))
 
         measures = dict.fromkeys(MEASURES, math.nan)
         measures["loss"] = optimiser.last_loss
         measures["gradient_norm"] = optimiser.last_norm
         measures["entropy"] = self.entropy
         # ρ − 1 − log ρ averages to KL(old ‖ new), and no sample of it is negative.
-        measures["kl"] = float((changes - log_ratios).mean())
+        measures["kl"] = _mean(changes - log_ratios)
         if settings.reuses_batches and settings.clip is not None:
-            measures["clip_fraction"] = float((abs(changes) > settings.clip).mean())
+            measures["clip_fraction"] = _mean(abs(changes) > settings.clip)
         if agent.critic:
             measures["explained_variance"] = agent.critic.last_explained_variance
         return measures
+
+    def _judge(self) -> tuple[Tensor, Features]:
+        """The sampled steps' outputs, and the log-probabilities of their actions."""
+        with np.errstate(all="ignore"):  # measure reports a policy that has overflowed
+            outputs = torch.from_numpy(self.network(self.observations))
+        return outputs, self.head.log_prob(outputs, self.actions).numpy(force=True)
+
+
+def _mean(numbers: NDArray[Any]) -> float:
+    return float(numbers.sum()) / len(numbers)
+
+
+def _flat(padded: NDArray[Any]) -> NDArray[Any]:
+    return padded.reshape(-1, *padded.shape[2:])

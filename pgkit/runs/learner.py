@@ -73,14 +73,20 @@ class Learner(Agent):
         """This run's generator for one purpose in the coming update."""
         return stream(self.seed, purpose, len(self.history))
 
-    def update(self, batch: Batch) -> None:
-        """Make the lesson's update, with this update's own generators."""
+    def prepare(self, batch: Batch) -> None:
+        """Note the policy as it stands, and set the coming update's generators.
+
+        Doing this for all runs before any update keeps its code in the cache.
+        """
+        self._meter = UpdateMeter(self, batch)
         if self.settings.reuses_batches:
             self.rng = self.stream("learning")
         if self.critic:
             self.critic.rng = self.stream("critic")
+
+    def update(self, batch: Batch) -> None:
+        """Make the lesson's update, on the batch that ``prepare`` was given."""
         with self.all_or_nothing():
-            self._meter = UpdateMeter(self, batch)
             super().update(batch)
 
     def record(self, batch: Batch) -> None:
@@ -151,7 +157,7 @@ class Learner(Agent):
 
     def snapshot(self) -> list[NDArray[Any]]:
         """Copies of the tensors of ``state``."""
-        return [tensor.detach().numpy().copy() for tensor in self.state]
+        return [tensor.numpy(force=True).copy() for tensor in self.state]
 
     def restore(self, arrays: list[NDArray[Any]]) -> None:
         """Overwrite the tensors of ``state``."""

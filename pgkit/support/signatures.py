@@ -10,6 +10,9 @@ from pgkit.support.errors import check_choice
 
 Function = Callable[..., Any]
 
+# Read once: a run asks at every update, and reading one is slow.
+_BUILT_IN = {id(f): inspect.signature(f) for f in ADVANTAGES.values()}
+
 
 def name_if_built_in(advantage: str | Function) -> str | Function:
     """One of pgkit's own functions goes by its name, so that it can be saved."""
@@ -20,7 +23,8 @@ def name_if_built_in(advantage: str | Function) -> str | Function:
 
 def parameters(function: Function, on_offer: Sequence[str]) -> list[str]:
     """The names after the rewards. Any that has no default must be on offer."""
-    found = list(inspect.signature(function).parameters.values())
+    signature = _BUILT_IN.get(id(function)) or inspect.signature(function)
+    found = list(signature.parameters.values())
     if not found:
         raise ValueError("An advantage function must take rewards as an argument.")
     named = [p for p in found[1:] if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -41,4 +45,4 @@ def chosen_default(function: Function, name: str, otherwise: float) -> Any:
     own = inspect.signature(function).parameters.get(name)
     if own is None or own.default is own.empty or own.default is None:
         return otherwise
-    return otherwise if function in ADVANTAGES.values() else own.default
+    return otherwise if id(function) in _BUILT_IN else own.default

@@ -12,7 +12,7 @@ import pgkit
 from pgkit import exact
 from pgkit.buffer import EpisodeBuffer
 from pgkit.optimiser import Optimiser
-from pgkit.playing.lockstep import stacked
+from pgkit.speed.stacks import Stack, View
 from pgkit.speed.tanh import Tanh
 
 CARTPOLE = "CartPole-v1"
@@ -147,8 +147,11 @@ def test_the_network_that_acts_is_the_network_that_is_scored(activation, hidden)
     runs = pgkit.compare(CARTPOLE, seeds=3, updates=0, **shape)["default"]
     seen = np.random.default_rng(0).normal(size=(3, 6, 4)).astype(np.float32)
     want = [run.policy.outputs(rows) for run, rows in zip(runs, seen, strict=True)]
-    got = stacked([run.policy for run in runs], 6)(np.vstack(seen))
+    got = Stack([run.policy for run in runs], 6)(np.vstack(seen))
     assert_allclose(got, np.vstack(want), atol=1e-5)
+    many = np.vstack(seen)[:16]
+    measured = View(runs[0].policy)(many)
+    assert_allclose(measured, runs[0].policy.outputs(many), atol=1e-5)
 
 
 def test_the_optimiser_is_torchs_adam():
