@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# Quicker forms of array.swapaxes(0, 1).copy() and array[mask].
 from pgkit.speed.padding import swap_first_axes, where_true
 
 

@@ -13,7 +13,7 @@ from pgkit.network import Policy
 from pgkit.optimiser import Optimiser
 from pgkit.ppo import ppo_steps
 from pgkit.settings import Settings
-from pgkit.speed.pieces import pieces
+from pgkit.speed.pieces import pieces  # a few thousand steps at a time
 
 
 def weighted_steps(batch: Batch, settings: Settings, **estimates: Array) -> Steps:
