@@ -13,6 +13,7 @@ env, path, (mdp, logits) = "CartPole-v1", tempfile.mkdtemp() + "/study", two_roo
 RUN = f"{IMPORTS}run = train(env)"
 STUDY = f"{IMPORTS}import matplotlib.pyplot; study = compare(env, seeds=64, updates=10)"
 WIDE = "train(env, hidden=(256, 256), lr=1e-3, updates=20)"
+CHAPTER_8 = "compare(env, WEIGHTS, recipe='wide_network', seeds=5)"
 # Pendulum's episodes all have one length, so each setting multiplies the work.
 USUAL = {"seeds": 4, "updates": 5, "episodes_per_update": 8, "max_episode_steps": 100}
 
@@ -51,6 +52,9 @@ JOBS = {
     "256 seeds, one core": Job("compare(env, seeds=256)"),
     "256 seeds, two cores (the parent's memory)": Job(
         "compare(env, seeds=256)", cores=2
+    ),
+    "Chapter 8's wide study, two cores": Job(
+        CHAPTER_8, f"{IMPORTS}from with_pgkit import WEIGHTS", cores=2
     ),
     "Pendulum: 4 seeds, 5 updates, 8 episodes, 100 steps": scaled(),
     **{f"The same with 10 × `{name}`": scaled(name) for name in USUAL},

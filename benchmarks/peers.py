@@ -1,5 +1,6 @@
 """Race pgkit against its peers: one core, fresh processes, medians of five seeds."""
 
+import breakdown
 from harness import fresh, heading, median, row
 
 SEEDS = range(7000, 7005)  # none of them was used to tune pgkit's recipes
@@ -22,7 +23,13 @@ def main():
     for env, threshold in THRESHOLDS.items():
         theirs = [fresh("with_sb3.solve", env, threshold, seed) for seed in SEEDS]
         ours = [fresh("with_pgkit.solve", env, threshold, seed) for seed in SEEDS]
-        report(f"{env} to {threshold}", "Stable-Baselines3 PPO", theirs, ours)
+        work, peer = f"{env} to {threshold}", "Stable-Baselines3 PPO"
+        report(f"{work}, confirmed by pgkit alone", peer, theirs, ours)
+        ours = [
+            fresh("with_pgkit.seem_solved", env, threshold, seed, run["seemed solved"])
+            for seed, run in zip(SEEDS, ours, strict=True)
+        ]
+        report(f"{work}, both unconfirmed", peer, theirs, ours)
 
     ours = [fresh("with_pgkit.many_seeds", seed) for seed in SEEDS]
     trials = {n: fresh("with_jax.many_seeds", 0, n) for n in (1, 4, 32)}
@@ -40,6 +47,7 @@ def main():
     ]
     ratio = median(ours, "rate") / median(theirs, "rate")
     row("Wide network, 3 Ψ × 5 seeds", "Chapter 7's loop", *rates, f"{ratio:.1f}")
+    breakdown.main()
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Faster ways to the same numbers. docs/benchmarks.md says what they buy."""
+"""Faster ways to the same numbers. benchmarks/tricks.py shows what each is worth."""
