@@ -88,10 +88,10 @@ EPISODES_TO_SOLVE = Function(
     difficulty="easy",
     minutes=10,
     prompt="""
-    A run has solved its task once its last `window` episodes average `threshold` or
-    more. Write `episodes_to_solve`, which takes the return of every training episode in
-    order, and gives the number of episodes played when that first happened. If it never
-    did, return −1.
+    For this exercise, call a run solved once its last `window` episodes average
+    `threshold` or more. Write `episodes_to_solve`, which takes the return of every
+    training episode in order, and gives the number of episodes played when that first
+    happened. If it never did, return −1.
     """,
     hint="The earliest possible answer is `window`.",
     explanation="""
