@@ -19,13 +19,18 @@ from pgkit.rollout import collect
 from pgkit.support.seeding import seed_globals
 
 
+def is_vectorised(task: Task) -> bool:
+    """Whether one call steps every copy, so that more episodes cost little more."""
+    return task.spec is not None and task.spec.id in cartpoles.IDS
+
+
 class Arena:
     """A task's environments, kept from one rollout to the next."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
         self.envs: Environments
-        if task.spec and task.spec.id in cartpoles.IDS:
+        if is_vectorised(task):
             self.envs = cartpoles.CartPoles(task)
         else:
             self.envs = Copies(task, head_for(task.action_space, 1).for_env)

@@ -10,13 +10,14 @@ from contextlib import closing
 import numpy as np
 
 from pgkit.advantages import Array
-from pgkit.playing.arena import Arena
+from pgkit.playing.arena import Arena, is_vectorised
 from pgkit.playing.limits import episodes_side_by_side
 from pgkit.playing.lockstep import Team
 from pgkit.playing.task import Task
 from pgkit.runs.learner import RECENT_EPISODES, Confirmation, Learner
 
-EPISODES = 64  # at least
+EPISODES = 64  # at least, for a run to stop
+EPISODES_BETWEEN_LOOKS = 16  # where each episode costs, so as to give up early
 STANDARD_ERRORS = 3  # not the usual two, because a run may try many times
 SHARE_OF_TRAINING = 0.25  # of its episodes, that a close call may take to settle
 
@@ -34,7 +35,7 @@ def is_due(learner: Learner) -> bool:
 def confirm(group: Sequence[Learner], task: Task) -> None:
     """Test each run that is due, on episodes that it does not learn from."""
     due, room = list(filter(is_due, group)), episodes_side_by_side(task)
-    episodes = min(EPISODES, room)
+    episodes = min(EPISODES if is_vectorised(task) else EPISODES_BETWEEN_LOOKS, room)
     while due:
         some, due = due[: room // episodes], due[room // episodes :]
         with closing(Arena(task)) as arena:
@@ -55,6 +56,8 @@ def _confirm_together(learners: list[Learner], arena: Arena, episodes: int) -> N
 
 def _level(returns: Array) -> float:
     """A mean return that the policy can be trusted to reach."""
+    if len(returns) < EPISODES:
+        return -np.inf
     margin = STANDARD_ERRORS * returns.std(ddof=1) / np.sqrt(len(returns))
     return float(max(returns.mean() - margin, returns.min()))
 
@@ -63,9 +66,11 @@ def _settled(learner: Learner, returns: Array) -> bool:
     """Whether the goal is met, or could not be with the episodes that we can afford."""
     settings = learner.settings
     assert settings.stop_at is not None
-    if len(returns) < EPISODES:
+    if len(returns) < EPISODES_BETWEEN_LOOKS:
         return False
-    most = SHARE_OF_TRAINING * len(learner.history) * settings.episodes_per_update
+    trained = len(learner.history) * settings.episodes_per_update
+    most = max(EPISODES, SHARE_OF_TRAINING * trained)
     least_margin = STANDARD_ERRORS * returns.std(ddof=1) / np.sqrt(most)
-    hopeless = len(returns) >= most or returns.mean() - least_margin < settings.stop_at
+    at_best = max(returns.mean() - least_margin, returns.min())
+    hopeless = len(returns) >= most or at_best < settings.stop_at
     return bool(hopeless or _level(returns) >= settings.stop_at)
