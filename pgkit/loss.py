@@ -50,5 +50,5 @@ class Steps(NamedTuple):
 
 
 def entropy_bonus(policy: Policy, outputs: Tensor, steps: Steps, coef: float) -> Tensor:
-    """β (1/N) Σₙ Σₜ H(π(·|s)): subtracted from the loss, it rewards staying random."""
+    """β (1/N) Σₙ Σₜ H(π at s): subtracted from the loss, it rewards staying random."""
     return coef * (steps.shares * policy.head.entropy(outputs)).sum() / steps.episodes

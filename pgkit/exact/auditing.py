@@ -168,7 +168,8 @@ def sample_gradients(
     batches = whole_number(
         "batches", batches, 1, MAX_STEPS // max(size, mdp.rewards.size)
     )
-    rng, chances = np.random.default_rng(seed), episodes.probabilities
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    chances = episodes.probabilities
     choices = rng.choice(len(chances), size=(batches, size), p=chances)
     chunks = np.array_split(choices, -(-batches // episodes.at_once(size)))
     return np.concatenate([episodes.estimates(chunk) for chunk in chunks])
@@ -184,6 +185,9 @@ def _prepare(
 ) -> tuple[Episodes, int]:
     check_names(Estimator, settings)
     estimator = Estimator(advantage, **settings)
+    named = isinstance(estimator.advantage, str)
+    if named and estimator.lam != Estimator().lam and not estimator.needs("lam"):
+        raise ValueError(f"lam={estimator.lam} would do nothing: it is for 'gae'.")
     size = whole_number("episodes_per_update", size, 1, MAX_EPISODES)
     check_batch_size(estimator, size)
     return Episodes(mdp, logits, estimator, values), size

@@ -7,9 +7,8 @@ alike, we feed the same made-up observations through the wrappers of each.
 import copy
 import warnings
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -99,8 +98,11 @@ def _episode(env: Env, seed: int) -> tuple[Rows, bool]:
 
         return call
 
-    methods: Any = {name: replacing(getattr(core, name)) for name in ("reset", "step")}
-    with patch.multiple(core, **methods), seeded(np.random.default_rng(0)):
+    with seeded(np.random.default_rng(0)), ExitStack() as undo:
+        for name in ("reset", "step"):
+            method = getattr(core, name)
+            undo.callback(setattr, core, name, method)
+            setattr(core, name, replacing(method))
         core.np_random = np.random.default_rng(0)
         seen, ended = [(copy.deepcopy(env.reset(seed=0)[0]), made_up[-1])], False
         while len(seen) <= STEPS and not ended:

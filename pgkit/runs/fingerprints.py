@@ -105,7 +105,13 @@ def _parts(thing: Any) -> tuple[Any, dict[Any, Any]]:
             if isinstance(value, FunctionType) or not name.startswith("__")
         }
         return list(own), {**own, "bases": thing.__bases__}
+    return _instance_parts(thing)
+
+
+def _instance_parts(thing: Any) -> tuple[Any, dict[Any, Any]]:
     parts = {"type": type(thing)}
+    if "__wrapped__" in getattr(thing, "__dict__", ()):  # by a cache, say
+        parts["wrapped"] = thing.__wrapped__
     if isinstance(thing, WITH_SETTINGS) or not _is_library(type(thing).__module__):
         parts |= getattr(thing, "__dict__", {})
     return isinstance(thing, np.ufunc | type(len)) and thing.__name__, parts

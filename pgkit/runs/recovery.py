@@ -26,13 +26,15 @@ def recoverable(result: Any, learners: Sequence[Learner]) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        error.result = result  # type: ignore[attr-defined]
-        if any(learner.history for learner in learners):
+        kept = any(learner.history for learner in learners)
+        if kept:
             _latest[:] = [result]
-            error.add_note(KEPT)
         if isinstance(error, KeyboardInterrupt):
-            # Where the stop button struck is of no interest, but older IPythons
-            # show no notes, so the way back goes in the message.
-            error.args, error.__notes__ = tuple(getattr(error, "__notes__", ())), []
-            raise error.with_traceback(None) from None
+            # A new one has no long traceback, and a message that every IPython shows.
+            stop = KeyboardInterrupt(KEPT if kept else "No update had been finished.")
+            stop.result = result  # type: ignore[attr-defined]
+            raise stop from None
+        error.result = result  # type: ignore[attr-defined]
+        if kept:
+            error.add_note(KEPT)
         raise

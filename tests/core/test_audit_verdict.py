@@ -52,3 +52,8 @@ def test_a_gradient_of_zero(pay):
     assert verdict(1, 5, flat) == "unbiased"
     found = audit(flat, LOGITS, lambda r, actions: r + actions)
     assert found.verdict == "biased" and np.isnan(found.scale)
+
+
+def test_a_lam_that_would_do_nothing_is_refused():
+    with pytest.raises(ValueError, match="would do nothing"):
+        audit(MDP, LOGITS, "td_residual", lam=0.5)
