@@ -76,3 +76,20 @@ def test_a_users_own_default_discount_is_kept():
     rewards, mask = np.ones((1, 2)), np.ones((1, 2), dtype=bool)
     assert Estimator(mine).weights(rewards, mask).tolist() == [[1.5, 1]]
     assert Estimator(mine, gamma=1).weights(rewards, mask).tolist() == [[2, 1]]
+
+
+def test_standardising_leaves_out_the_padding():
+    rewards, mask = np.array([[1.0, 0], [3, 2]]), np.array([[True, False], [True] * 2])
+    weights = Estimator(lambda r: r, standardise=True).weights(rewards, mask)
+    assert_allclose(weights, 1.5**0.5 * np.array([[-1, 0], [1, 0]]))
+
+
+def test_an_advantage_that_works_in_place_spoils_nothing():
+    def careless(rewards, mask):
+        rewards -= 1
+        mask[:] = False
+        return rewards
+
+    rewards, mask = np.full((1, 2), 3.0), np.ones((1, 2), dtype=bool)
+    assert Estimator(careless).weights(rewards, mask).tolist() == [[2, 2]]
+    assert (rewards == 3).all() and mask.all()

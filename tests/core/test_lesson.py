@@ -15,7 +15,7 @@ from torch import nn
 import pgkit
 from pgkit.advantages import gae, reward_to_go, state_value_baseline, td_residual
 from pgkit.buffer import EpisodeBuffer
-from pgkit.critic import ValueNetwork
+from pgkit.critic import ValueNetwork, explained_variance, value_targets
 from pgkit.estimator import Estimator
 from pgkit.heads import head_for
 from pgkit.loss import Steps, policy_loss
@@ -273,3 +273,46 @@ def test_a_greedy_rollout_takes_the_action_that_act_takes():
     batch = pgkit.play(policy, CARTPOLE, 3, greedy=True)
     want = [policy.act(s, greedy=True) for s in batch.real_steps(batch.observations)]
     assert batch.real_steps(batch.actions).tolist() == want
+
+
+def test_the_first_weights_are_as_the_settings_describe():
+    with seeded(RNG(0)):
+        normal, fair = (mlp([99, 99, 2], init=i) for i in ("normal", "near_uniform"))
+    assert normal[0].weight.std().item() == pytest.approx(0.3, rel=0.05)
+    assert_allclose(flat([normal[0].bias, normal[2].bias]), 0.1)
+    assert fair(torch.ones(99)).abs().max() < 0.02
+
+
+def test_an_episode_can_terminate_on_the_step_that_truncates_it():
+    buffer, both = EpisodeBuffer(), np.ones(1, dtype=bool)
+    buffer.add(np.ones((1, 1)), np.ones(1), np.ones(1), both, both)
+    (batch,) = buffer.take(np.ones((1, 1)))
+    assert batch.terminated.all() and batch.truncated.all()
+
+
+def test_the_critics_targets_blend_by_lambda():
+    buffer, no = EpisodeBuffer(), np.zeros(1, dtype=bool)
+    for ended in (no, ~no):
+        buffer.add(np.ones((1, 1)), np.ones(1), np.ones(1), ended, no)
+    (batch,) = buffer.take(np.ones((1, 1)))
+    settings = Settings("gae", gamma=1, lam=0.25)
+    targets = value_targets(batch, np.array([[0.0, 5, 0]]), settings)
+    assert targets.tolist() == [[0.75 * (1 + 5) + 0.25 * (1 + 1), 1]]
+
+
+def test_explained_variance_ignores_a_constant_error():
+    targets = np.array([1.0, 3.0])
+    scores = [explained_variance(p, targets) for p in (targets + 7, targets / 2)]
+    assert scores == [1, 0.75]
+
+
+@pytest.mark.parametrize(("length", "moved"), [(0.5, 0.5), (3, 1)])
+def test_only_a_long_gradient_is_shortened(length, moved):
+    layer = nn.Linear(1, 1, bias=False)
+    layer.weight.data.zero_()
+    optimiser = Optimiser(layer, 1, "sgd", max_norm=1)
+    optimiser.zero_grad()
+    optimiser.backward(length * layer.weight.sum())
+    optimiser.step()
+    assert layer.weight.item() == pytest.approx(-moved)
+    assert optimiser.last_norm == length
