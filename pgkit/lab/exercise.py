@@ -77,10 +77,18 @@ class Exercise:
         return module.cell(module.body(code), leave_out=leave_out)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Written(Exercise):
     """An experiment or a derivation. A person marks the answer."""
 
     kind = "written"
+
+    rubric: Sequence[str] = ()  # for the marker: steps that earn equal shares
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.rubric, str):
+            raise ValueError(f"Make {self.name}'s rubric a list, with a line a step.")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -112,6 +112,18 @@ def test_written_cells_run_and_their_controls_hold(exercise, capsys):
         assert control([list(map(float, row)) for row in rows if row]), lines
 
 
+@each([e for e in EXERCISES if getattr(e, "rubric", ())])
+def test_a_derivations_result_agrees_with_a_computation(exercise, capsys):
+    assert 3 <= len(exercise.rubric) <= 5
+    run(exercise.solution)
+    output = capsys.readouterr().out
+    pairs = re.findall(r"(\S+), formula (\S+)", output)
+    pairs += [(total, 1) for total in re.findall(r"total (\S+)", output)]
+    assert pairs
+    for computed, derived in pairs:
+        assert float(computed) == pytest.approx(float(derived), abs=1e-3)
+
+
 @each(CHECKED)
 def test_solution_cell_passes(exercise):
     namespace = run(exercise.solution)

@@ -334,6 +334,113 @@ QUIETEST_BASELINE = Number(
     },
 )
 
+
+def measure_the_bias() -> None:
+    policy, b = np.array([0.5, 0.3, 0.2]), np.array([1.0, 4.0, -2.0])
+    scores = np.eye(3) - policy  # a row for each action
+    bias, formula = -(policy * b) @ scores, policy * (policy @ b - b)
+    for k in range(3):
+        print(f"bias {bias[k]:.4f}, formula {formula[k]:.4f}")
+
+
+PEEKING_BASELINE = Written(
+    "peeking-baseline",
+    title="Prove it: a baseline must not see the action",
+    difficulty="medium",
+    minutes=20,
+    prompt=r"""
+    A game lasts one step, and the policy $\pi$ is a softmax with a logit $z_k$ for each
+    action. Someone subtracts a number $b_a$ that depends on the action, and estimates
+    the gradient by $(R - b_a) \nabla \log \pi_a$. Derive the bias in the entry for
+    $z_k$. Prove that the estimate is unbiased if, and only if, all the $b_a$ are equal.
+    """,
+    hint=r"""
+    The slope of $\log \pi_a$ by $z_k$ is $1 - \pi_k$ if $a = k$, and $-\pi_k$
+    otherwise.
+    """,
+    explanation=r"""
+    The mean of $R \nabla \log \pi_a$ is $\nabla J$, so the bias is the mean of
+    $-b_a \nabla \log \pi_a$. In the entry for $z_k$, every action's score holds
+    $-\pi_k$, and action $k$'s holds a 1 as well. With $\bar b = \sum_a \pi_a b_a$,
+
+    $$
+    \begin{aligned}
+    \text{bias}_k &= \pi_k \sum_a \pi_a b_a - \pi_k b_k \\
+    &= \pi_k (\bar b - b_k).
+    \end{aligned}
+    $$
+
+    If all the $b_a$ are equal, each is $\bar b$, and every entry is zero. Conversely,
+    suppose that every entry is zero. A softmax never has $\pi_k = 0$, so $b_k = \bar b$
+    for every $k$, and they are all equal.
+    """,
+    rubric=[
+        r"Identifies the bias as the mean of $-b_a \nabla \log \pi_a$.",
+        r"Uses the softmax's score to reach $\pi_k (\bar b - b_k)$.",
+        "Shows that equal numbers give no bias.",
+        r"Shows the converse, using $\pi_k > 0$.",
+    ],
+    demo=measure_the_bias,
+)
+
+
+def search_for_the_baseline() -> None:
+    policy, rewards = np.array([0.7, 0.2, 0.1]), np.array([1.0, 4.0, 9.0])
+    scores = np.eye(3) - policy  # a row for each action
+
+    def variance(b: float) -> float:
+        estimates = (rewards - b)[:, None] * scores
+        return float(policy @ ((estimates - policy @ estimates) ** 2).sum(axis=1))
+
+    found = min(np.arange(0, 10, 0.001).tolist(), key=variance)
+    say = policy * (scores**2).sum(axis=1)
+    print(f"by search {found:.3f}, formula {say @ rewards / say.sum():.3f}")
+
+
+BEST_BASELINE = Written(
+    "best-baseline",
+    title="Derive it: the baseline of least variance",
+    difficulty="hard",
+    minutes=25,
+    prompt=r"""
+    A game lasts one step. Write $u$ for the score of the action taken, and estimate the
+    gradient by $\hat g = (R - b)\, u$. Its variance, summed over its entries, is
+    $\mathbb{E}[\|\hat g\|^2] - \|\mathbb{E}[\hat g]\|^2$. Derive the number $b$ that
+    makes this least, and show that it is a minimum. Give a condition under which it is
+    the mean reward.
+    """,
+    hint="Only one of the two terms depends on $b$, and it is a quadratic.",
+    explanation=r"""
+    The score has mean zero, so $\mathbb{E}[\hat g] = \mathbb{E}[R u]$ whatever $b$ is.
+    Only the first term is left to minimise. With $w = \|u\|^2$, it is
+
+    $$
+    \begin{aligned}
+    \mathbb{E}[(R - b)^2 w] = {} & \mathbb{E}[R^2 w] - 2 b\, \mathbb{E}[R w] \\
+    & + b^2\, \mathbb{E}[w].
+    \end{aligned}
+    $$
+
+    Its slope in $b$ is $2 b\, \mathbb{E}[w] - 2\, \mathbb{E}[R w]$, which is zero at
+
+    $$
+    b = \frac{\mathbb{E}[R w]}{\mathbb{E}[w]}.
+    $$
+
+    The coefficient of $b^2$ is positive unless every score is zero, so this is a
+    minimum. It is a mean of the rewards that gives more say to actions with long
+    scores. If all the scores have the same length, as under a uniform softmax, $w$
+    cancels and leaves $\mathbb{E}[R]$.
+    """,
+    rubric=[
+        "Uses the score's zero mean to show that the second term ignores $b$.",
+        "Expands the first term as a quadratic in $b$.",
+        r"Solves for $b = \mathbb{E}[R \|u\|^2] / \mathbb{E}[\|u\|^2]$, a minimum.",
+        "Gives a valid condition for the mean reward, such as equally long scores.",
+    ],
+    demo=search_for_the_baseline,
+)
+
 EXERCISES = [
     FIRST_RETURN,
     REWARD_TO_GO,
@@ -343,4 +450,6 @@ EXERCISES = [
     LEAVE_ONE_OUT,
     REWARD_OFFSET,
     QUIETEST_BASELINE,
+    PEEKING_BASELINE,
+    BEST_BASELINE,
 ]

@@ -232,10 +232,60 @@ RARE_JACKPOT = Written(
     demo=many_lottery_intervals,
 )
 
+
+def average_the_squares() -> None:
+    import itertools
+
+    faces = np.arange(1, 7)
+    for count in (2, 3, 4):
+        rolls = np.array(list(itertools.product(faces, repeat=count)))  # every sample
+        squares = ((rolls - rolls.mean(axis=1, keepdims=True)) ** 2).sum(axis=1)
+        print(f"E[S] = {squares.mean():.4f}, formula {(count - 1) * faces.var():.4f}")
+
+
+WHY_N_MINUS_ONE = Written(
+    "why-n-minus-one",
+    title="Prove it: why N − 1?",
+    difficulty="hard",
+    minutes=20,
+    prompt=r"""
+    Independent samples $x_1, \dots, x_N$ each have mean $\mu$ and variance $\sigma^2$.
+    Their sample mean is $\hat\mu$, and $S = \sum_n (x_n - \hat\mu)^2$. Prove that
+    $S / (N - 1)$ is an unbiased estimate of $\sigma^2$. You may use
+    $\operatorname{Var}[\hat\mu] = \sigma^2 / N$.
+    """,
+    hint=r"Write $x_n - \hat\mu$ as $(x_n - \mu) - (\hat\mu - \mu)$, and square it.",
+    explanation=r"""
+    Measure from the true mean: let $d_n = x_n - \mu$ and $e = \hat\mu - \mu$. Then
+    $x_n - \hat\mu = d_n - e$, and $\sum_n d_n = N e$. So
+
+    $$
+    \begin{aligned}
+    S &= \sum_n d_n^2 - 2 e \sum_n d_n + N e^2 \\
+    &= \sum_n d_n^2 - N e^2.
+    \end{aligned}
+    $$
+
+    By the definition of variance, $\mathbb{E}[d_n^2] = \sigma^2$. The sample mean is
+    unbiased, so $\mathbb{E}[e^2]$ is its variance, $\sigma^2 / N$. The expectation of a
+    sum is the sum of the expectations, which gives
+    $\mathbb{E}[S] = N \sigma^2 - \sigma^2$. Divide by $N - 1$ to get $\sigma^2$. The
+    cell checks this on every possible sample of a fair die.
+    """,
+    rubric=[
+        r"Rewrites $x_n - \hat\mu$ with distances from $\mu$, and expands the square.",
+        r"Reaches $S = \sum_n (x_n - \mu)^2 - N (\hat\mu - \mu)^2$.",
+        r"Finds the two expectations, $N \sigma^2$ and $\sigma^2$, with reasons.",
+        r"Concludes that $\mathbb{E}[S / (N - 1)] = \sigma^2$.",
+    ],
+    demo=average_the_squares,
+)
+
 EXERCISES = [
     EXPECTED_PRIZE,
     EPISODES_NEEDED,
     STANDARD_ERROR,
     LOADED_ESTIMATE,
     RARE_JACKPOT,
+    WHY_N_MINUS_ONE,
 ]

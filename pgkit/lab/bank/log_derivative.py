@@ -286,4 +286,74 @@ NUDGE_RACE = Written(
     demo=race_the_nudges,
 )
 
-EXERCISES = [LEFT_LOGIT_SLOPE, SOFTMAX_SCORE, GOOD_BATCH, EPISODE_GRADIENT, NUDGE_RACE]
+
+def differentiate_a_moving_world() -> None:
+    def objective(theta: float) -> float:
+        """Try with chance p, and then succeed with chance p. Success pays 1."""
+        return float(1 / (1 + np.exp(-theta)) ** 2)
+
+    theta = 0.3
+    p = 1 / (1 + np.exp(-theta))
+    slope = (objective(theta + 1e-6) - objective(theta - 1e-6)) / 2e-6
+    # One trajectory pays. Its chance is p², and each log-factor has the slope 1 − p.
+    print(f"true slope {slope:.4f}, formula {p**2 * ((1 - p) + (1 - p)):.4f}")
+    print(f"the agent's term alone {p**2 * (1 - p):.4f}")
+
+
+MOVING_WORLD = Written(
+    "moving-world",
+    title="Derive it: when the environment stays in",
+    difficulty="medium",
+    minutes=20,
+    prompt=r"""
+    Suppose that $\theta$ also sets the shape of a robot's body, so the transitions are
+    $p_\theta(s' \mid s, a)$. The first state and the total reward $R(\tau)$ of a given
+    trajectory do not depend on $\theta$. Starting from
+    $J = \sum_\tau p_\theta(\tau) R(\tau)$, derive $\nabla J$ as an expectation. Why can
+    the usual policy gradient do without a model of the environment, and this one not?
+    """,
+    hint=r"Use the usual trick. Which terms of $\log p_\theta(\tau)$ now move?",
+    explanation=r"""
+    Only the probabilities depend on $\theta$, and
+    $\nabla p_\theta = p_\theta \nabla \log p_\theta$. So
+
+    $$
+    \begin{aligned}
+    \nabla J &= \sum_\tau R(\tau) \nabla p_\theta(\tau) \\
+    &= \mathbb{E}[R(\tau) \nabla \log p_\theta(\tau)].
+    \end{aligned}
+    $$
+
+    The logarithm turns the product into $\log p(s_0)$, plus a term for each action and
+    one for each transition. The first has no gradient, and the others stay:
+
+    $$
+    \begin{aligned}
+    \nabla J = \mathbb{E}\Big[ & R(\tau) \sum_t \big(
+    \nabla \log \pi_\theta(a_t \mid s_t) \\
+    & + \nabla \log p_\theta(s_{t+1} \mid s_t, a_t) \big) \Big].
+    \end{aligned}
+    $$
+
+    To compute the second term you must know the transition probabilities, which is to
+    have a model. Usually they do not depend on $\theta$, so that term is zero, and the
+    environment is only needed to supply samples. In the cell, leaving it out loses half
+    of the gradient.
+    """,
+    rubric=[
+        "Moves the gradient inside the sum, onto the probability alone.",
+        "Applies the log-derivative trick, and writes the sum as an expectation.",
+        r"Expands $\log p_\theta(\tau)$, dropping the start and keeping transitions.",
+        "Explains that the new term needs a model, and why it is usually zero.",
+    ],
+    demo=differentiate_a_moving_world,
+)
+
+EXERCISES = [
+    LEFT_LOGIT_SLOPE,
+    SOFTMAX_SCORE,
+    GOOD_BATCH,
+    EPISODE_GRADIENT,
+    NUDGE_RACE,
+    MOVING_WORLD,
+]

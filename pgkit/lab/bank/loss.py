@@ -306,10 +306,70 @@ SHIFTED_BANDIT = Written(
     demo=shift_the_bandit,
 )
 
+
+def minimise_one_batch() -> None:
+    from pgkit.exact import softmax
+
+    old, rewards = np.array([0.5, 0.3, 0.2]), np.array([1.0, 2.0, 6.0])
+    logits, start = np.log(old), old @ rewards
+    for _ in range(500):  # gradient descent on the one batch's loss
+        logits += 0.3 * (old * rewards - start * softmax(logits))
+    formula = start + old @ (rewards - start) ** 2 / start
+    print(f"new expected reward {softmax(logits) @ rewards:.4f}, formula {formula:.4f}")
+
+
+REWEIGHTING_HELPS = Written(
+    "reweighting-helps",
+    title="Prove it: the bottom of the loss is no worse",
+    difficulty="hard",
+    minutes=25,
+    prompt=r"""
+    A game lasts one step, and action $a$ pays $r_a > 0$. A huge batch is drawn from a
+    policy $\pi$, whose expected reward is $J$. For a new policy $q$, that batch's loss
+    is $L = -\sum_a \pi_a r_a \log q_a$. Derive the $q$ that minimises it, and prove
+    that its expected reward is at least $J$. When is there no gain?
+    """,
+    hint=r"""
+    Let $q$ be a softmax of logits $z$. The slope of $\log q_a$ by $z_k$ is $1 - q_k$ if
+    $a = k$, and $-q_k$ otherwise.
+    """,
+    explanation=r"""
+    Let $q$ be a softmax of logits $z$. Every term gives $-q_k$ times its weight, and
+    the weights $\pi_a r_a$ sum to $J$. The term $a = k$ gives its weight as well. So
+
+    $$
+    \frac{\partial L}{\partial z_k} = J q_k - \pi_k r_k.
+    $$
+
+    This is zero only at $q_k = \pi_k r_k / J$. That is the minimum, since $L$ is never
+    negative and grows without limit as the chance of any sampled action falls to 0.
+    With expectations under $\pi$, the new expected reward is
+
+    $$
+    \begin{aligned}
+    \sum_a q_a r_a &= \frac{\mathbb{E}[r^2]}{J} \\
+    &= J + \frac{\operatorname{Var}[r]}{J},
+    \end{aligned}
+    $$
+
+    because $\mathbb{E}[r^2] = J^2 + \operatorname{Var}[r]$. A variance is never
+    negative and $J > 0$, so this is at least $J$. There is no gain only when every
+    action that $\pi$ takes pays the same.
+    """,
+    rubric=[
+        "Differentiates the loss, keeping the new probabilities' sum at 1.",
+        r"Finds the minimum at $q_a = \pi_a r_a / J$.",
+        r"Writes the new expected reward as $\mathbb{E}[r^2] / J$.",
+        "Shows that it is at least $J$, and equal only if the rewards do not vary.",
+    ],
+    demo=minimise_one_batch,
+)
+
 EXERCISES = [
     TWO_EPISODE_LOSS,
     LOSS_FROM_LOGITS,
     CLASSIFIER_STYLE_LOSS,
     SHIFTED_BANDIT,
     STALLED_CHANCE,
+    REWEIGHTING_HELPS,
 ]

@@ -319,10 +319,65 @@ HOW_BOLD = Written(
     demo=plot_boldness,
 )
 
+
+def total_the_chances() -> None:
+    logits = np.random.default_rng(0).normal(size=(3, 2))
+    for horizon in (1, 2, 5):
+        paths = two_rooms(horizon)[0].trajectories(logits)
+        total = sum(tau.probability for tau in paths)
+        print(f"total {total:.4f} from {len(paths)} trajectories")
+
+
+PATHS_SUM_TO_ONE = Written(
+    "paths-sum-to-one",
+    title="Prove it: no probability is lost",
+    difficulty="medium",
+    minutes=15,
+    prompt=r"""
+    An episode ends at a terminal state, or after $H$ steps. Write down
+    $p_\theta(\tau)$, and prove that it sums to 1 over all trajectories, for every
+    policy and every $H$. Take care of the episodes that end early.
+    """,
+    hint="Start at $H = 0$. What does one more step do to a trajectory's probability?",
+    explanation=r"""
+    The probability is the start's, times two factors for each step:
+
+    $$
+    \begin{aligned}
+    p_\theta(\tau) = p(s_0) \prod_t {} & \pi_\theta(a_t \mid s_t) \\
+    & \cdot p(s_{t+1} \mid s_t, a_t).
+    \end{aligned}
+    $$
+
+    With $H = 0$ a trajectory is just a first state, and $\sum_s p(s) = 1$.
+
+    Suppose that the total is 1 for some $H$, and allow one more step. A trajectory that
+    has reached a terminal state stays as it is. Any other, now in a state $s$, is
+    replaced by one for each action $a$ and next state $s'$. Together these have its
+    probability, times
+
+    $$
+    \sum_a \pi_\theta(a \mid s) \sum_{s'} p(s' \mid s, a).
+    $$
+
+    The inner sum is 1 for every action, and then the outer sum is 1 too. Each new
+    trajectory comes from exactly one old one, so the total is still 1. By induction it
+    is 1 for every $H$.
+    """,
+    rubric=[
+        r"Writes $p_\theta(\tau)$ with the start, the actions and the transitions.",
+        "Gives the base case: the chances of the first state sum to 1.",
+        "Sums over the last state, and then the last action, to remove one step.",
+        "Treats the episodes that end early, and completes the induction.",
+    ],
+    demo=total_the_chances,
+)
+
 EXERCISES = [
     PATH_CHANCE,
     LOG_PROBABILITY,
     LISTED_OBJECTIVE,
     HOW_BOLD,
     OBJECTIVE_BY_STAGES,
+    PATHS_SUM_TO_ONE,
 ]
