@@ -44,10 +44,12 @@ class ValueNetwork(nn.Module):
         self._grow_scale(float(np.sqrt(np.mean(targets**2))))
         if self.scale == 0:  # every target so far was 0, which it already predicts
             return
-        scaled = (targets / self.scale.item()).astype(np.float32)
-        for rows in rng.integers(len(inputs), size=(steps, STEPS_PER_MINIBATCH)):
-            predictions = self.network(torch.tensor(inputs[rows]))[:, 0]
-            loss = nn.functional.mse_loss(predictions, torch.tensor(scaled[rows]))
+        features = torch.tensor(inputs)
+        scaled = torch.tensor(targets / self.scale.item(), dtype=torch.float32)
+        minibatches = rng.integers(len(inputs), size=(steps, STEPS_PER_MINIBATCH))
+        for rows in torch.from_numpy(minibatches):
+            predictions = self.network(features.index_select(0, rows)).squeeze(1)
+            loss = nn.functional.mse_loss(predictions, scaled.index_select(0, rows))
             self.optimiser.zero_grad()
             self.optimiser.backward(loss)
             self.optimiser.step()

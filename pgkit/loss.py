@@ -32,7 +32,8 @@ class Steps(NamedTuple):
         """Drop the padding from a batch, and from its weights and shares."""
         check_weights(weights)
         return cls(
-            torch.from_numpy(batch.real_steps(batch.observations)),
+            # A copy, because a product's last bits can depend on memory's alignment.
+            torch.tensor(batch.real_steps(batch.observations)),
             torch.from_numpy(batch.real_steps(batch.actions)),
             torch.from_numpy(batch.real_steps(weights).astype(np.float32)),
             torch.from_numpy(batch.real_steps(shares).astype(np.float32)),
