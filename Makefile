@@ -16,13 +16,16 @@ define install
 endef
 
 # Notebooks hold no outputs, so they can be written without executing anything.
-WRITE_NOTEBOOKS := EXECUTE=no $(BIN)/jupyter-book build . -q --path-output _build/unexecuted >/dev/null
+WRITE_NOTEBOOKS := EXECUTE=no BOOK_RUNTIME=_build/runtime $(BIN)/jupyter-book build . -q --path-output _build/unexecuted >/dev/null
 NOTEBOOKS := _build/unexecuted/_build/html/notebooks
 
-.PHONY: book page slowest test lint jupyter colab benchmarks
+.PHONY: book serve page slowest test lint jupyter colab benchmarks
 
 book: .venv/.installed
 	$(BIN)/jupyter-book build . --warningiserror --keep-going
+
+serve: .venv/.installed
+	@$(BIN)/python tools/serve.py $(PORT)
 
 page: .venv/.installed
 	@$(BIN)/python tools/page.py $(PAGE)

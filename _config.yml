@@ -54,8 +54,11 @@ sphinx:
     autodoc_preserve_defaults: true
 
     html_static_path: [book/_static]
-    html_css_files: [book.css, print.css]
+    html_css_files: [book.css, answers.css, print.css]
     html_js_files:
+      - [saved.js, {defer: defer}]
+      - [arithmetic.js, {defer: defer}]
+      - [answers.js, {defer: defer}]
       - [reading.js, {defer: defer}]
       - [sliders.js, {defer: defer}]
     html_favicon: book/_static/favicon.svg

@@ -32,10 +32,12 @@ jobs:
       - run: make lint
       - run: make book
         env:
+          REQUIRE_RUNTIME: "yes"
           SOLUTIONS: ${{ vars.SOLUTIONS }}
       - run: make test
         env:
           CHROMIUM: google-chrome
+          FIREFOX: firefox
           PGKIT_REQUIRE_BROWSER: "1"
           PGKIT_REQUIRE_SANDBOX: "1"
       - uses: actions/upload-pages-artifact@v5

@@ -24,7 +24,7 @@
       className: "enlarge",
       textContent: "Enlarge",
     });
-    const width = parseFloat(picture.style.width || picture.getAttribute("width")) || 700;
+    const width = parseFloat(picture.style.width) || +picture.getAttribute("width") || 700;
     frame.style.setProperty("--full-width", `${width}px`);
     picture.replaceWith(frame, button);
     frame.append(picture);
@@ -47,8 +47,8 @@
   // Show the passage that a link leads to, and in it the words that were searched for.
   function land() {
     all(".landed").forEach((old) => old.classList.remove("landed"));
-    const target = document.querySelector(".bd-article :target");
-    if (!target) return;
+    const target = document.getElementById(location.hash.slice(1));
+    if (!target?.closest(".bd-article")) return;
     for (const fold of all("details")) fold.open ||= fold.contains(target);
     const passage = target.matches("span:empty") ? target.parentElement : target;
     (passage.querySelector(":scope > :is(h1, h2, h3, h4)") ?? passage).classList.add("landed");
@@ -83,8 +83,9 @@
   }
 
   // From disk, a browser opens a linked file in place of saving it.
-  if (location.protocol === "file:") {
-    for (const link of all("a[data-file]")) link.href = link.dataset.file;
+  const notebook = document.querySelector("a[data-file]");
+  if (notebook && location.protocol === "file:") {
+    for (const link of all("a[download$='.ipynb']")) link.href = notebook.dataset.file;
   }
 
   all(".cell_output img, .cell_output .text_html > svg").forEach(offerToEnlarge);

@@ -3,15 +3,18 @@ import shutil
 import subprocess
 import sys
 import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from serve import server_for
+
+from pgbook.runtime import FetchError, fetch
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = Path(__file__).parent / "sample"
+RUNTIME = str(ROOT / "_build/runtime")  # fetched once, for the book and every test
 SWITCHES = ("SOLUTIONS", "STALE", "EXECUTE", "GITHUB_REPOSITORY", "PGKIT_REPOSITORY")
 
 expect.set_options(timeout=60_000)  # a slow machine is no fault
@@ -39,7 +42,9 @@ class Checkout:
         env = {k: v for k, v in os.environ.items() if k not in SWITCHES}
         done = subprocess.run(
             [sys.executable, self.root / "tools/page.py", "loss"],
-            env=env | {"PYTHONPATH": str(self.root)} | switches,
+            env=env
+            | {"PYTHONPATH": str(self.root), "BOOK_RUNTIME": RUNTIME}
+            | switches,
             capture_output=True,
             text=True,
         )
@@ -88,6 +93,13 @@ def book():
     return site
 
 
+@pytest.fixture
+def book_with_checks(book):
+    if not (book / "book/policies.html").read_bytes().count(b"tag_solution"):
+        pytest.skip("the book was built with SOLUTIONS=no, so it has no checks")
+    return book
+
+
 # Not for the whole session: playwright's event loop would get in other tests' way.
 @pytest.fixture(scope="module")
 def browser():
@@ -100,40 +112,57 @@ def browser():
         chromium.close()
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+@pytest.fixture
+def firefox_path():
+    path = shutil.which(os.environ.get("FIREFOX", "firefox-esr"))
+    return path or skip_unless_required("install firefox-esr, or name one in FIREFOX")
 
 
 @pytest.fixture
-def visit(browser):
+def serve():
+    """Serves a site, and gives its address."""
+    with ExitStack() as stack:
+
+        def start(site):
+            server = stack.enter_context(server_for(site))
+            threading.Thread(target=server.serve_forever, args=[0.02]).start()
+            stack.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.server_port}"
+
+        yield start
+
+
+@pytest.fixture
+def visit(serve, browser):
     """Opens a page, and afterwards fails if it met an error or left the site."""
-    faults, contexts, servers = [], [], []
+    faults, contexts = [], []
 
     def open_page(site, file, scheme, **options):
-        root = site.as_uri()
-        if scheme == "http":
-            handler = partial(QuietHandler, directory=site)
-            servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
-            threading.Thread(target=servers[-1].serve_forever, args=[0.02]).start()
-            root = f"http://127.0.0.1:{servers[-1].server_port}"
+        root = serve(site) if scheme == "http" else site.as_uri()
 
         def refuse(route):
             faults.append(f"outside request: {route.request.url}")
             route.abort()
 
         contexts.append(browser.new_context(**options))
+        contexts[-1].set_default_timeout(120_000)
         page = contexts[-1].new_page()
-        page.route(lambda url: not url.startswith(root), refuse)
+        page.context.route(lambda url: not url.startswith(root), refuse)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda m: m.type == "error" and faults.append(m.text))
         page.goto(f"{root}/{file}")
+        page.faults = faults  # for a test that means to cause one
         return page
 
     yield open_page
     for context in contexts:
         context.close()
-    for server in servers:
-        server.shutdown()
-        server.server_close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    try:
+        fetch(Path(RUNTIME))
+    except FetchError as error:
+        skip_unless_required(f"Python for the browser could not be fetched: {error}")

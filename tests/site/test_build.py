@@ -58,6 +58,22 @@ def test_one_switch_removes_solutions_even_from_an_earlier_build(checkout):
     assert checkout.files_holding("tarantula") == set()
     assert checkout.files_holding("arachnid") == set()
     assert {"loss.html", "loss.ipynb"} <= checkout.files_holding("How many legs")
+    # A check would give its answer away.
+    assert checkout.files_holding("an insect") == set()
+    assert not (checkout.site / "python").exists()
+    assert 'class="answer"' not in checkout.page.read_text()
+    assert checkout.page.read_text().count("Do this one in the") == 2
+
+
+def test_a_build_that_cannot_fetch_python_says_so_and_links_to_notebooks(
+    checkout, tmp_path
+):
+    offline = {"EXECUTE": "no", "BOOK_RUNTIME": str(tmp_path), "PIP_NO_INDEX": "1"}
+    messages = checkout.build(REQUIRE_RUNTIME="no", **offline)
+    assert "code exercises link to notebooks" in messages
+    assert checkout.page.read_text().count('class="answer"') == 1  # the pencil problem
+    messages = checkout.build(succeeds=False, REQUIRE_RUNTIME="yes", **offline)
+    assert "could not be fetched, and REQUIRE_RUNTIME is yes" in messages
 
 
 def test_checks_run_unseen_and_leave_the_outputs_as_a_learner_gets_them(checkout):

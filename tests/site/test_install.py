@@ -1,5 +1,7 @@
-"""pgkit, installed outside the checkout, trains CartPole."""
+"""A notebook's first cell, run where pgkit is missing."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,28 +10,40 @@ from colab import layer_over, output_of
 
 from pgkit.lab import install
 
+FIND = "import importlib.util; print(importlib.util.find_spec('pgkit'))"
 TRAIN = """
-import pgkit
 run = pgkit.train("CartPole-v1", seed=0, stop_at=475)
 print(pgkit.__file__, run.returns[-20:].mean())
 """
 
 
 @pytest.mark.parametrize("source", ["built wheel", "git URL", "the site's wheel"])
-def test_an_installed_copy_trains(checkout, tmp_path, source):
+def test_a_first_cell_installs_a_copy_that_trains(checkout, tmp_path, source):
     python = layer_over(Path(sys.executable), tmp_path / "venv")
-    pip = [python, "-m", "pip", "--quiet"]
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    if source == "built wheel":
-        output_of(*pip, "wheel", *offline, "--wheel-dir", tmp_path, checkout.root)
-        target = tmp_path / install.wheel_name()
-    elif source == "git URL":
-        target = f"git+{checkout.root.as_uri()}@{checkout.commit()}"
-    else:
-        target = install.write_wheel(tmp_path)
-    output_of(*pip, "install", *offline, "--ignore-installed", target)
+    # As in Colab, pgkit's dependencies are there, and pgkit is not.
+    assert output_of(python, "-I", "-c", FIND) == "None"
+    # pip reads "0" for this option as: build with the packages that are installed.
+    offline = {
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_BUILD_ISOLATION": "0",
+        "PIP_IGNORE_INSTALLED": "1",
+        "PIP_NO_DEPS": "1",
+    }
+    options = {"cwd": tmp_path, "env": os.environ | offline, "text": True}
 
-    file, mean = output_of(python, "-I", "-c", TRAIN).split()
+    repository = None
+    if source == "built wheel":
+        subprocess.check_output(
+            [python, "-m", "pip", "wheel", checkout.root], **options
+        )
+    elif source == "git URL":
+        repository = install.Repository(checkout.root.as_uri(), checkout.commit())
+    else:
+        install.write_wheel(tmp_path)
+    notebook = install.install_cell(repository) + TRAIN
+    file, mean = subprocess.check_output(
+        [python, "-I", "-c", notebook], **options
+    ).split()
     assert Path(file).is_relative_to(tmp_path / "venv")
     assert float(mean) >= 475
     assert files_in(Path(file).parent) >= files_in(checkout.root / "pgkit")

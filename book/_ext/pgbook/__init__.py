@@ -11,6 +11,7 @@ from sphinx.config import Config
 from sphinx.errors import ConfigError
 from sphinx.util.typing import ExtensionMetadata
 
+from pgbook.answers import Answers, checkable
 from pgbook.chapters import drop_cells, read_chapter, runnable_cells
 from pgbook.execute import execute_all
 from pgbook.exercises import fold_solutions
@@ -33,7 +34,8 @@ def prepare(app: Sphinx, config: Config) -> None:
     site, book = Path(app.outdir), Path(app.srcdir, "book")
     config.bibtex_bibfiles = [f"book/{f.name}" for f in sorted(book.glob("*.bib"))]
     chapters = {path: read_chapter(path) for path in sorted(book.glob("*.md"))}
-    if not switch("SOLUTIONS", "yes"):
+    solutions = switch("SOLUTIONS", "yes")
+    if not solutions:
         for chapter in chapters.values():
             drop_cells(chapter, "solution")
     cache = Path(os.environ.get("BOOK_CACHE") or site.parent / "cache")
@@ -57,7 +59,16 @@ def prepare(app: Sphinx, config: Config) -> None:
 
     app.connect("source-read", substitute)
     with_code = {path.stem for path in chapters if runnable_cells(chapters[path])}
-    app.connect("doctree-resolved", Notebooks(app, with_code).publish)
+    notebooks = Notebooks(app, with_code)
+    app.connect("doctree-resolved", notebooks.publish)
+
+    # A check holds its answer, so a site without solutions has none.
+    checked = {path.stem: checkable(path.stem) for path in chapters if solutions}
+    answers = Answers(checked, notebooks.link)
+    store = Path(os.environ.get("BOOK_RUNTIME") or cache.parent / "runtime")
+    answers.add_runtime(store, site, required=switch("REQUIRE_RUNTIME", "no"))
+    app.connect("doctree-resolved", answers.add_boxes, priority=600)
+    app.connect("doctree-resolved", answers.add_counts, priority=600)
 
 
 def copy_mathjax(app: Sphinx, error: Exception | None) -> None:

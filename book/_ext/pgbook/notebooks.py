@@ -60,12 +60,21 @@ class Notebooks:
         buttons = nodes.raw("", self._buttons(name), format="html")
         title.parent.insert(title.parent.index(title) + 1, buttons)
 
+    def link(self, name: str) -> str:
+        """Words for a chapter's notebook, as a link that opens or saves it."""
+        if self.github:
+            return f'<a href="{self._in_colab(name)}">chapter’s notebook, in Colab</a>'
+        file = f"{name}.ipynb"
+        return f'<a href="../{FOLDER}/{file}" download="{file}">chapter’s notebook</a>'
+
+    def _in_colab(self, name: str) -> str:
+        colab = f"https://colab.research.google.com/github/{self.github}"
+        return html.escape(f"{colab}/blob/{BRANCH}/{name}.ipynb")
+
     def _buttons(self, name: str) -> str:
         links = []
         if self.github:
-            colab = f"https://colab.research.google.com/github/{self.github}"
-            address = html.escape(f"{colab}/blob/{BRANCH}/{name}.ipynb")
-            links.append(f'<a href="{address}">Open in Colab</a>')
+            links.append(f'<a href="{self._in_colab(name)}">Open in Colab</a>')
         file = f"{name}.ipynb"
         content = base64.b64encode((self.folder / file).read_bytes()).decode()
         links.append(
