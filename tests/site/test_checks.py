@@ -1,5 +1,7 @@
 """What the build takes out of a cell, and what it will not let a cell rely on."""
 
+from pathlib import Path
+
 import pytest
 from nbformat.v4 import new_code_cell
 
@@ -49,3 +51,9 @@ def test_offences(tmp_path, cells, offence):
     found = offences(chapter)
     assert len(found) == bool(offence)
     assert all(offence in line for line in found)
+
+
+def test_no_chapter_relies_on_what_its_reader_has_not_seen():
+    chapters = list((Path(__file__).resolve().parents[2] / "book").glob("*.md"))
+    assert len(chapters) > 14
+    assert [line for chapter in chapters for line in offences(chapter)] == []
