@@ -25,6 +25,7 @@ from nbgrader.api import Gradebook
 from pgkit.lab import Number
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.handout import assign
+from pgkit.lab.assignment.roster import read_roster
 
 MESSES = (
     *("stray cells", "corrupt", "reordered", "missing", "endless answer"),
@@ -118,7 +119,7 @@ def grade_a_class(folder, size):
     assignment = assign(
         folder / "hw",
         exercises=six_exercises(False),
-        roster=folder / "roster.csv",
+        students=read_roster(folder / "roster.csv").students,
         seed=1,
     )
     rng, plan = random.Random(0), {}

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import zipfile
 from dataclasses import dataclass
@@ -150,7 +151,7 @@ def write_wheel(folder: Path) -> Path:
 
 
 def _git(checkout: Path, *arguments: str) -> str:
-    done = subprocess.run(
-        ["git", "-C", checkout, *arguments], capture_output=True, text=True
-    )
-    return "" if done.returncode else done.stdout.strip()
+    if not shutil.which("git"):
+        return ""
+    done = subprocess.run(["git", "-C", checkout, *arguments], capture_output=True)
+    return "" if done.returncode else done.stdout.decode().strip()

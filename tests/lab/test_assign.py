@@ -54,7 +54,7 @@ def test_each_student_gets_their_own_numbers(course):
     assert course.assign("--roster", roster) == 0
     texts = [path.read_text() for path in (course.hw / "student").glob("*.ipynb")]
     prompts = {re.search(r"Discount \d+ twice by [\d.]+", text)[0] for text in texts}
-    assert len(prompts) == 200
+    assert len(prompts) > 120  # 200 free draws from 249 sets give about 138
     assert "Discount 10 twice by 0.9." not in prompts
     assert not any("For <i>" in text for text in texts)
 
@@ -112,6 +112,15 @@ def test_the_example_in_the_manual_can_be_assigned(course, page):
     assert course.pgkit("assign", "--own", path, "--out", course.hw) == 0
 
 
+def test_assigning_again_after_a_kill_and_without_git(course, monkeypatch, capsys):
+    (course.hw / ".draft/key").mkdir(parents=True)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
+    assert course.assign() == 0
+    assert "git is not installed" in capsys.readouterr().out
+    assert not (course.hw / ".draft").exists()
+
+
 def test_a_key_is_never_overwritten(course, capsys):
     assert course.assign() == 0
     key = (course.hw / "key/key.json").read_text()
@@ -139,6 +148,8 @@ def test_a_version_1_key_opens_and_a_newer_one_is_refused(tmp_path):
     for text, cause in [
         (json.dumps(stored | {"version": 2}), "newer"),
         ("{", "damaged"),
+        (json.dumps(stored | {"seed": "7"}), "damaged"),
+        (json.dumps(stored | {"points": []}), "damaged"),
     ]:
         (tmp_path / "key.json").write_text(text)
         with pytest.raises(ValueError, match=cause):

@@ -8,6 +8,7 @@ import pytest
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.grading.marking import Marker
 
+OTHER_NUMBERS = "bonus was issued with other numbers than it was judged by"
 UNDISCOUNTED = "def to_go(r, g):\n    return [sum(r[t:]) for t in range(len(r))]"
 
 
@@ -20,7 +21,6 @@ def test_scores_feedback_and_summary(course):
     course.hand_in("right.ipynb", course.cells())
     course.hand_in("partly.ipynb", course.cells(to_go=UNDISCOUNTED, bonus="bonus = 9"))
     blank = json.loads((course.hw / "student/hw1.ipynb").read_bytes())["cells"]
-    blank[3]["outputs"] = [{"output_type": "stream", "text": "bonus: ✓ passed"}]
     course.hand_in("blank.ipynb", blank)
 
     grades = course.grades()
@@ -55,7 +55,7 @@ def test_mess_that_touches_no_answer_costs_nothing(course, exercises):
         "copied": [*cells, *starters],
         "stripped": [cell | {"metadata": {}} for cell in cells[2:]],
         "within": course.cells(
-            to_go=f"%%time\n!pip install x\n1 / 0\n{to_go.solution}\nto_go?\ninput()"
+            to_go=f"%%time\n!pip install x\n{to_go.solution}\nto_go?\ninput()"
         ),
         "renamed": [
             *cells,
@@ -208,7 +208,7 @@ def test_a_roster_finds_the_missing_and_the_borrowed(course):
     assert {s: (r["status"], r["total"]) for s, r in course.grades().items()} == {
         "s1": ("late", "5"),
         "s2": ("matched by the name inside the file Untitled.ipynb", "5"),
-        "s3": ("this notebook was issued to s1", "4"),
+        "s3": ("this notebook was issued to s1; " + OTHER_NUMBERS, "4"),
         "s4": ("missing: nothing handed in", ""),
         "stranger": ("not matched to the roster, and issued to s1", "5"),
     }
@@ -254,23 +254,25 @@ def test_written_answers_are_gathered_and_their_marks_added(course, capsys):
 
 def test_grading_continues_where_it_stopped(course, monkeypatch):
     for name in "abcd":
-        course.hand_in(f"{name}.ipynb", course.cells())
+        course.hand_in(f"{name}.ipynb", [*course.cells(), f"# {name}"])
     marked, mark = [], Marker.mark
 
     def counting(*arguments):
-        marked.append(1)
-        if len(marked) == 4:  # the solutions and two students are done
+        if len(marked) == stop:
             raise KeyboardInterrupt
+        marked.append(1)
         return mark(*arguments)
 
     monkeypatch.setattr(Marker, "mark", counting)
+    stop = 3  # the solutions and two students
     with pytest.raises(SystemExit, match="continues"):
-        course.grade()
+        course.grade("--jobs", 1)
+    stop = None
     assert [row["total"] for row in course.grades().values()] == ["5"] * 4
-    assert len(marked) == 4 + 1 + 2
+    assert len(marked) == 3 + 2
     course.hand_in("a.ipynb", course.cells(bonus=""))
     assert course.grades()["a"]["total"] == "4"
-    assert len(marked) == 7 + 1 + 1
+    assert len(marked) == 5 + 1
 
 
 def test_edited_results_are_never_overwritten(course):

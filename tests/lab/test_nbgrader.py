@@ -21,7 +21,8 @@ def test_nbgrader_releases_and_grades_an_assignment(course, monkeypatch):
 
     def nbgrader(*arguments):
         command = [sys.executable, "-m", "nbgrader", *arguments]
-        subprocess.run(command, cwd=course.folder, check=True, capture_output=True)
+        options = {"cwd": course.folder, "check": True, "capture_output": True}
+        return subprocess.run(command, **options).stdout.decode()
 
     from_bank = next(e for e in exercises_in("advantages") if e.kind == "function")
     (course.folder / "roster.csv").write_text("id\ns1\n")
@@ -33,6 +34,7 @@ def test_nbgrader_releases_and_grades_an_assignment(course, monkeypatch):
     nbgrader("generate_assignment", "hw1")
     released = (course.folder / "release/hw1/hw1.ipynb").read_text()
     assert "nbgrader_credit" not in released
+    assert "VALIDATION FAILED" in nbgrader("validate", "release/hw1/hw1.ipynb")
 
     numbers = json.loads((course.hw / "key/key.json").read_bytes())["numbers"]["s1"]
     cells = course.cells(
@@ -42,7 +44,8 @@ def test_nbgrader_releases_and_grades_an_assignment(course, monkeypatch):
         Tally=course.exercises["tally"].starter,
     )
     next(c for c in cells if c["source"] == from_bank.starter)["source"] = (
-        from_bank.solution
+        f"{from_bank.solution}\nimport sys\nquiet = {from_bank.variable}\n"
+        f"def {from_bank.variable}(*a): print('oh', file=sys.stderr); return quiet(*a)"
     )
     notebooks.write_notebook(course.folder / "submitted/s1/hw1/hw1.ipynb", cells)
     nbgrader("autograde", "hw1")

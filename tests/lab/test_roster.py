@@ -10,7 +10,7 @@ CLASS = [("007", "Ana Núñez"), ("12", "王小明")]
 def read(tmp_path, content):
     path = tmp_path / "roster.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [(student.id, student.name) for student in read_roster(path)]
+    return [(student.id, student.name) for student in read_roster(path).students]
 
 
 @pytest.mark.parametrize(
@@ -26,10 +26,21 @@ def read(tmp_path, content):
         '"First name","Last name","ID number"\nAna,Núñez,007\n王小明,,12\n',
         "Student,ID,Section\n  Points Possible,,\nAna Núñez,007,A\n王小明,12,A\n"
         '"Student, Test",99,A\n',
+        "Student,ID,Section,hw\n,,,Muted\nAna Núñez,007,A,\n王小明,12,A,\n",
+        "Name,SID,Email,Role\nAna Núñez,007,a@b,Student\n王小明,12,c@d,\nT,1,e@f,TA\n",
+        "OrgDefinedId,Last Name,First Name\n#007,Núñez,Ana\n#12,王小明,\n",
+        "identifier,name\n007,Ana Núñez\n12,王小明\n",
+        "Matrikelnummer;Name;Vorname\n007;Núñez;Ana\n12;王小明;\n",
     ],
 )
 def test_the_same_class_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == CLASS
+
+
+def test_the_columns_used_are_named(course, capsys):
+    (course.folder / "roster.csv").write_text("Numéro;Name\n1;Ruiz\n")
+    assert course.assign("--roster", course.folder / "roster.csv") == 0
+    assert 'no id column, so ids from "Name"' in capsys.readouterr().out
 
 
 def test_one_column_is_enough(tmp_path):

@@ -90,3 +90,20 @@ def test_with_no_sandbox_grading_refuses(course, no_sandbox, capsys):
     assert "install bubblewrap" in message
     assert "--trust-submissions" in message
     assert not course.results.exists()
+
+
+@pytest.mark.parametrize(
+    ("said", "cure"),
+    [
+        ("bwrap: Unknown option --size", "older than 0.7"),
+        ("bwrap: setting up uid map: Permission denied", "apparmor_restrict"),
+        ("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "AppArmor"),
+    ],
+)
+def test_a_bubblewrap_that_fails_is_explained(tmp_path, monkeypatch, said, cure):
+    (stand_in := tmp_path / "bwrap").write_text(f"#!/bin/sh\necho '{said}'; exit 1")
+    stand_in.chmod(0o755)
+    monkeypatch.setattr(shutil, "which", lambda name: str(stand_in))
+    with pytest.raises(ValueError, match=cure) as error:
+        walls.Walls()
+    assert "apt install" not in str(error.value)

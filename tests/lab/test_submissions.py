@@ -1,4 +1,4 @@
-"""Archives, and the names under which platforms hand out students' files."""
+"""Archives, and their limits."""
 
 import io
 import zipfile
@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from pgkit.lab.assignment.grading import files
-from pgkit.lab.assignment.grading.names import identify
-from pgkit.lab.assignment.roster import read_roster
+from pgkit.lab.assignment.grading.matching import identify
+from pgkit.lab.assignment.roster import Roster
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):
@@ -30,33 +30,9 @@ def listed(tmp_path):
         yield list_archive
 
 
-@pytest.mark.parametrize(
-    ("paths", "students"),
-    [
-        (["ana.ipynb", "bo.b.ipynb", "cy.ipynb.txt"], ["ana", "bo.b", "cy"]),
-        (["all/ana.ipynb", "__MACOSX/all/._ana.ipynb"], ["ana"]),
-        (["ana/hw1.ipynb", "ana/.ipynb_checkpoints/hw1.ipynb"], ["ana"]),
-        (["all/ana/x.ipynb", "all/ana/x.png", "all/bo/hw1/y.ipynb"], ["ana", "bo"]),
-        ([*(f"A/{n}.ipynb" for n in "abcd"), "e.ipynb"], list("abcde")),
-        (["liana_12_3456_hw1.ipynb", "wubo_LATE_13_3457_a_b.ipynb"], ["liana", "wubo"]),
-        (["li_12_3456_hw1.ipynb", "li_13_3457_hw1.ipynb"], ["li_12", "li_13"]),
-        (["li_12_3456_hw1.ipynb", "li_12_3457_notes.pdf"], ["li"]),
-        (["王小明_81_assignsubmission_file_/hw1.ipynb"], ["王小明"]),
-        (["Ana Li_81_assignsubmission_file_hw1.ipynb"], ["Ana Li"]),
-    ],
-)
-def test_whose_file_it_is(listed, paths, students):
-    found = identify(listed(zipped(dict.fromkeys(paths, "{}"))), "hw1", [])
-    assert [submission.student for submission in found] == students
-
-
-def test_two_students_with_one_name_are_told_apart_or_not_matched(listed, tmp_path):
-    (tmp_path / "roster.csv").write_text("id,name\n12,Ana Li\n13,Ana Li\n")
-    paths = ["liana_13_3456_hw1.ipynb", "Ana Li_81_assignsubmission_file/hw1.ipynb"]
-    handed_in = listed(zipped(dict.fromkeys(paths, "{}")))
-    moodle, canvas = identify(handed_in, "hw1", read_roster(tmp_path / "roster.csv"))
-    assert canvas.student == "13"
-    assert moodle.notes == ["not matched to the roster"]
+def test_litter_is_left_out(listed):
+    paths = ["ana.ipynb", "__MACOSX/._ana.ipynb", ".ipynb_checkpoints/ana.ipynb"]
+    assert [file.path for file in listed(zipped(dict.fromkeys(paths, "")))] == paths[:1]
 
 
 def test_a_students_own_zip_is_opened(listed):
@@ -65,7 +41,7 @@ def test_a_students_own_zip_is_opened(listed):
         "wu.zip": zipped({"../hw1.ipynb": "mine"}),
         "xi.zip": "not a zip",
     }
-    li, wu, xi = identify(listed(zipped(members)), "hw1", [])
+    li, wu, xi = identify(listed(zipped(members)), "hw1", Roster())
     assert (li.student, li.file.read()) == ("li", b"mine")
     for submission, status in [(wu, "leaves its folder"), (xi, "corrupt")]:
         with pytest.raises(ValueError, match=status):

@@ -5,7 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from pgkit.lab import catalog
+
+from .test_answers import answer_cells
 
 CHAPTERS = catalog.chapters()
 ROOT = Path(__file__).parents[2]
@@ -50,3 +54,16 @@ def test_solutions_get_full_marks_and_starters_none(course, sandbox):
     assert grades["solved"]["total"] == grades["solved"]["max"]
     assert grades["blank"]["total"] == "0"
     assert grades["blank"]["status"] == "nothing answered"
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_answers_in_other_styles_get_full_marks(course, sandbox, which):
+    """They reuse one another's global names, as a student's do."""
+    assert course.pgkit("assign", "--chapters", *CHAPTERS, "--out", course.hw) == 0
+    cells = ["import pgkit"]
+    for name, styles in answer_cells().items():
+        exercise = catalog.find(name)
+        cells += [exercise.starter, [*styles.values()][which], exercise.check_call]
+    course.hand_in("a.ipynb", cells)
+    row = course.grades()["a"]
+    assert (row["status"], row["total"]) == ("ok", row["max"])

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import shutil
+from functools import partial
 from pathlib import Path
 
 from pgkit.lab import catalog
 from pgkit.lab.assignment.grading.grader import grade
 from pgkit.lab.assignment.handout import WHEEL_FOLDER, assign, verify
 from pgkit.lab.assignment.key import valid_points
-from pgkit.lab.assignment.sandbox.runner import Limits
+from pgkit.lab.assignment.roster import Roster, read_roster
+from pgkit.lab.assignment.sandbox.job import Limits
 
 
 def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -34,11 +37,11 @@ def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     grading.set_defaults(handler=_grade)
     add = grading.add_argument
     add("assignment", type=_path, help="the folder that `pgkit assign` wrote")
-    add("submissions", type=_path, help="a folder or zip, as Canvas or Moodle gives it")
+    add("submissions", type=_path, help="a folder or zip, as the platform gives it")
     add("--out", type=_path, required=True, help="the folder for results")
     add("--roster", type=_path, help="a class list, in place of the assignment's")
     add("--seconds", type=_positive, default=Limits.seconds,
-        help="processor time for a statement; an exercise gets three times as much "
+        help="processor time for a cell; an exercise gets three times as much "
         "(default: %(default)s)")  # fmt: skip
     add("--memory", type=_positive, default=Limits.memory_mb, metavar="MB",
         help="memory for a submission (default: %(default)s)")  # fmt: skip
@@ -48,23 +51,9 @@ def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
 
 
 def _add_sources(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--chapters",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="CHAPTER",
-        help="every exercise in these chapters",
-    )
-    parser.add_argument(
-        "--own",
-        nargs="+",
-        action="extend",
-        default=[],
-        type=_path,
-        metavar="FILE",
-        help="every exercise in these Python files of yours",
-    )
+    add = partial(parser.add_argument, nargs="+", action="extend", default=[])
+    add("--chapters", metavar="CHAPTER", help="every exercise in these chapters")
+    add("--own", type=_path, metavar="FILE", help="every exercise in these files")
 
 
 def _path(text: str) -> Path:
@@ -73,6 +62,12 @@ def _path(text: str) -> Path:
 
 def _count(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'s' * (number != 1)}"
+
+
+def _describe(roster: Roster) -> None:
+    if roster.columns:
+        size = _count(len(roster.students), "student")
+        print(f"The roster has {size}: {roster.columns}.")
 
 
 def _positive(text: str) -> int:
@@ -107,14 +102,15 @@ def _assign(args: argparse.Namespace) -> None:
         name, equals, value = item.partition("=")
         if not equals:
             raise ValueError(f"Write --points as in reward-to-go=5, not {item!r}.")
-        points[name] = valid_points(value)
+        points[name] = valid_points(value, "--points")
+    roster = read_roster(args.roster) if args.roster else Roster()
     assignment = assign(
         args.out,
         chapters=args.chapters,
         exercises=args.names + args.exercises,
         own=args.own,
         points=points,
-        roster=args.roster,
+        students=roster.students,
         seed=args.seed,
     )
     minutes = sum(exercise.minutes for exercise in assignment.exercises)
@@ -122,14 +118,16 @@ def _assign(args: argparse.Namespace) -> None:
         f"{assignment.name}: {_count(len(assignment.exercises), 'exercise')}, "
         f"{_count(sum(assignment.points.values()), 'point')}, about {minutes} minutes."
     )
+    _describe(roster)
     copies = len(assignment.students)
     what = f"one notebook for each of {copies} students" if copies else "the notebook"
     print(f"Hand out {what}, from {args.out / 'student'}.")
     print(f"Keep {args.out / 'key'} to yourself: grading needs it.")
     for wheel in (args.out / WHEEL_FOLDER).glob("*.whl"):
+        cause = "" if shutil.which("git") else " (git is not installed)"
         print(
-            f"No repository is known to install pgkit from, so students who lack it "
-            f"need {wheel}. Like any pgkit, it holds the bank's public solutions."
+            f"No repository is known to install pgkit from{cause}, so students who "
+            f"lack it need {wheel}. Like any pgkit, it holds the bank's solutions."
         )
 
 
@@ -146,6 +144,7 @@ def _grade(args: argparse.Namespace) -> None:
         )
     except KeyboardInterrupt:
         raise SystemExit("Stopped. The same command continues from here.") from None
+    _describe(gradebook.roster)
     rows = gradebook.rows
     graded = sum(not row.marks.failure for row in rows)
     attention = sum(row.status != "ok" for row in rows)
@@ -156,7 +155,5 @@ def _grade(args: argparse.Namespace) -> None:
             f"Mark written answers in {args.out / 'marks.csv'}, and grade again."
         )
     print(f"See {args.out / 'grades.csv'} and {args.out / 'summary.html'}.")
-    for edited, twin in store.diverted.items():
-        print(
-            f"{edited} has been edited and was left alone. The new one is {twin.name}."
-        )
+    for message in dict.fromkeys(store.messages):
+        print(message)

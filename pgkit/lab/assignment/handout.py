@@ -3,14 +3,14 @@
 import ast
 import re
 import secrets
-import tempfile
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pgkit.lab import catalog, install
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.key import POINTS, Assignment
-from pgkit.lab.assignment.roster import Student, read_roster
+from pgkit.lab.assignment.roster import Student
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.functions import Function
 from pgkit.lab.numeric import Number
@@ -28,11 +28,12 @@ def assign(
     exercises: Sequence[str] = (),
     own: Sequence[Path] = (),
     points: Mapping[str, float] | None = None,
-    roster: Path | None = None,
+    students: Sequence[Student] = (),
     seed: int | None = None,
 ) -> Assignment:
     """Write ``out/student`` and ``out/key``. Every exercise in `own` is included."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    draft = out / ".draft"
+    if out.exists() and (not out.is_dir() or set(out.iterdir()) - {draft}):
         raise ValueError(
             f"{out} is not empty, and may hold a key that you still need. "
             "Choose another --out, or delete it first."
@@ -49,16 +50,16 @@ def assign(
         worth | dict(points or {}),
         seed or 1 + secrets.randbits(48),
         list(own),
-        read_roster(roster) if roster else [],
+        list(students),
     )
-    assignment.deal_numbers()
+    assignment.deal_numbers(seed or 0)
 
     # A failure halfway leaves nothing that could be handed out by mistake.
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out) as draft:
-        _write(assignment, Path(draft), out / "key")
-        for part in sorted(Path(draft).iterdir()):  # "student" comes last
-            part.rename(out / part.name)
+    shutil.rmtree(draft, ignore_errors=True)
+    _write(assignment, draft, out / "key")
+    for part in sorted(draft.iterdir()):  # "student" comes last
+        part.rename(out / part.name)
+    draft.rmdir()
     return assignment
 
 
@@ -153,12 +154,12 @@ def _write(assignment: Assignment, folder: Path, final_key: Path) -> None:
         key / "nbgrader" / f"{assignment.name}.ipynb",
         notebooks.nbgrader_notebook(assignment, first_cell, final_key),
     )
-    recipients: Sequence[Student | None] = assignment.students
-    for student in recipients or [None]:
-        name = file_name(student.id, taken) if student else assignment.name
+    for id in [student.id for student in assignment.students] or [""]:
         notebooks.write_notebook(
-            folder / "student" / f"{name}.ipynb",
-            notebooks.student_notebook(assignment, first_cell, student),
+            folder
+            / "student"
+            / f"{file_name(id, taken) if id else assignment.name}.ipynb",
+            notebooks.student_notebook(assignment, first_cell, id),
         )
     if repository is None:
         (folder / WHEEL_FOLDER).mkdir()

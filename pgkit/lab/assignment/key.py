@@ -1,19 +1,22 @@
 """An assignment, and the key in which it is stored."""
 
+import contextlib
 import hashlib
 import json
+import operator
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pgkit.lab import catalog
-from pgkit.lab.assignment.roster import Student, squash
+from pgkit.lab.assignment.roster import Roster, Student
 from pgkit.lab.exercise import Checked, Exercise, Parameters
 from pgkit.lab.judging import Trial
 from pgkit.lab.numeric import Number
 
 KEY_VERSION = 1
+DAMAGED = (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError)
 POINTS = {"easy": 1.0, "medium": 2.0, "hard": 3.0}
 
 
@@ -33,22 +36,28 @@ class Assignment:
         return [e for e in self.exercises if isinstance(e, Checked)]
 
     @property
+    def written(self) -> list[Exercise]:
+        return [e for e in self.exercises if not isinstance(e, Checked)]
+
+    @property
     def code(self) -> str:
         """Printed in the notebooks, to tell this assignment from others."""
-        names = [self.name, *(exercise.name for exercise in self.exercises)]
-        return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:8]
+        return f"{_hash(self.name, *(e.name for e in self.exercises)):08x}"
 
     def trial(self, exercise: Checked, student: str = "") -> Trial:
         numbers = self.numbers.get(student, {}).get(exercise.name)
         return exercise.trial(self.seed, numbers)
 
-    def deal_numbers(self) -> None:
-        self.numbers = {student.id: {} for student in self.students}
-        for offset, exercise in enumerate(self.exercises):
-            if isinstance(exercise, Number):
-                variants = exercise.variants(len(self.students), self.seed + offset)
-                for dealt, variant in zip(self.numbers.values(), variants, strict=True):
-                    dealt[exercise.name] = variant
+    def deal_numbers(self, seed: int) -> None:
+        """A student's numbers depend on nobody else, and not on the secret seed."""
+        self.numbers = {
+            student.id: {
+                e.name: e.variants(1, _hash(self.name, seed, e.name, student.id))[0]
+                for e in self.exercises
+                if isinstance(e, Number)
+            }
+            for student in self.students
+        }
 
     def save(self, key: Path) -> None:
         key.mkdir(parents=True)
@@ -83,24 +92,27 @@ class Assignment:
             return cls(
                 stored["name"],
                 [own.get(name) or catalog.find(name) for name in stored["points"]],
-                {name: valid_points(p) for name, p in stored["points"].items()},
-                stored["seed"],
+                {name: valid_points(p, path) for name, p in stored["points"].items()},
+                operator.index(stored["seed"]),
                 own_files,
                 [Student(**student) for student in stored["students"]],
-                stored["numbers"],
+                {id: dict(numbers) for id, numbers in stored["numbers"].items()},
             )
-        except (json.JSONDecodeError, KeyError, TypeError) as error:
-            raise ValueError(f"{path} is damaged: {error!r}.") from None
+        except DAMAGED as error:
+            raise ValueError(
+                f"{path} is damaged ({error!r:.200}). Restore it from a copy."
+            ) from None
 
 
-def valid_points(text: str | float) -> float:
-    try:
-        points = float(text)
-    except ValueError:
-        points = -1
-    if not 0 <= points < 1e6:
-        raise ValueError(f"Points must be a number, 0 or more, and not {text!r}.")
-    return points
+def valid_points(text: str | float, where: object) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < 1e6:
+            return float(text)
+    raise ValueError(f"{where}: points must be a number, 0 or more, and not {text!r}.")
+
+
+def _hash(*parts: object) -> int:
+    return int(hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8], 16)
 
 
 def nbgrader_credit(name: str, answer: Any, seed: int, key: str = "") -> float:
@@ -112,10 +124,10 @@ def nbgrader_credit(name: str, answer: Any, seed: int, key: str = "") -> float:
         assignment = Assignment.load(Path(key))
         exercise: Exercise = next(e for e in assignment.checked if e.name == name)
         student = Path.cwd().parent.name  # nbgrader works in <student>/<assignment>
-        ids = {squash(id): id for id in assignment.numbers}
-        if ids and isinstance(exercise, Number) and squash(student) not in ids:
+        ids = Roster(assignment.students).called(student)
+        if assignment.numbers and isinstance(exercise, Number) and len(ids) != 1:
             raise ValueError(f"{student} is not an id on this assignment's roster.")
-        numbers = assignment.numbers.get(ids.get(squash(student), ""), {}).get(name)
+        numbers = assignment.numbers.get(min(ids, default=""), {}).get(name)
     else:
         exercise, numbers = catalog.find(name), None
     assert isinstance(exercise, Checked)

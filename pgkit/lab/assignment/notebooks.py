@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from pgkit.lab.assignment.key import Assignment
-from pgkit.lab.assignment.roster import Student
 from pgkit.lab.catalog import OWN
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.numeric import Number
@@ -20,7 +19,14 @@ STAMP = re.compile(
     r'^# pgkit assignment (\w{8}) ("[^\n]*?")(?: for ("[^\n]*"))?$', re.M
 )
 # Which exercise a cell starts or answers. It must match `heading` and `answer_label`.
-SECTION = re.compile(r"^(?:## \d+\. [^\n]*\n\s*|\*\*Your answer to )`([a-z0-9-]+)`")
+SECTION = re.compile(
+    r"^(?:#+ \d+\. [^\n]*\n\s*|\*\*Your answer to )`([a-z0-9-]+)`", re.M
+)
+LABELS = re.compile(
+    r"^#+ \d+\. .*\n\s*`.*|\*\*Your answer to `.*?`:\*\*|^For .*own\.$", re.M
+)
+HINT = "<details><summary>Hint</summary>"
+OURS = re.compile(f"{LABELS.pattern}|{HINT}|Run the next cell first", re.M)
 PLACEHOLDER = "*Write here.*"
 
 INSTRUCTIONS = """\
@@ -30,22 +36,17 @@ marked on other inputs of the same kind. Hand in this notebook as an `.ipynb` fi
 (in Colab: File, Download)."""
 
 
-def student_notebook(
-    assignment: Assignment, install: str, student: Student | None = None
-) -> list[Cell]:
-    cells = _opening(assignment, install, student)
+def student_notebook(assignment: Assignment, install: str, id: str = "") -> list[Cell]:
+    cells = _opening(assignment, install, id)
     for exercise in assignment.exercises:
-        cells.append(
-            markdown(heading(assignment, exercise, student.id if student else ""))
-        )
-        if exercise.starter:
-            cells.append(code(exercise.starter))
-        cells.append(_closing(assignment, exercise, student.id if student else ""))
+        cells.append(markdown(heading(assignment, exercise, id)))
+        cells += [code(exercise.starter)] if exercise.starter else []
+        cells.append(_closing(assignment, exercise, id))
     return cells
 
 
 def solutions_notebook(assignment: Assignment, install: str) -> list[Cell]:
-    cells = _opening(assignment, install, None)
+    cells = _opening(assignment, install)
     for exercise in assignment.exercises:
         cells.append(markdown(heading(assignment, exercise)))
         if exercise.solution:
@@ -86,12 +87,16 @@ def heading(assignment: Assignment, exercise: Exercise, student: str = "") -> st
         f"## {assignment.exercises.index(exercise) + 1}. {exercise.title}\n\n"
         f"`{exercise.name}` · {points:g} point{'s' * (points != 1)} · "
         f"{exercise.difficulty} · about {exercise.minutes} minutes\n\n{prompt}\n\n"
-        f"<details><summary>Hint</summary>\n\n{hint}\n\n</details>"
+        f"{HINT}\n\n{hint}\n\n</details>"
     )
 
 
 def answer_label(exercise: Exercise) -> str:
     return f"**Your answer to `{exercise.name}`:**"
+
+
+def unchecked(exercise: Checked) -> str:
+    return f"# {exercise.variable} is checked after you hand in."
 
 
 def markdown(source: str) -> Cell:
@@ -115,15 +120,13 @@ def write_notebook(path: Path, cells: list[Cell]) -> None:
     path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), "utf-8")
 
 
-def _opening(
-    assignment: Assignment, install: str, student: Student | None
-) -> list[Cell]:
+def _opening(assignment: Assignment, install: str, id: str = "") -> list[Cell]:
     title = f"# {_as_text(assignment.name)}"
     stamp = f"# pgkit assignment {assignment.code} {json.dumps(assignment.name)}"
-    if student:
-        who = _as_text(student.name or student.id)
+    if id:
+        who = _as_text(next(s.name for s in assignment.students if s.id == id) or id)
         title += f"\n\nFor {who}. The numbers in the pencil problems are your own."
-        stamp += f" for {json.dumps(student.id)}"
+        stamp += f" for {json.dumps(id)}"
     return [markdown(f"{title}\n\n{INSTRUCTIONS}"), code(f"{stamp}\n{install}")]
 
 
@@ -132,7 +135,7 @@ def _closing(assignment: Assignment, exercise: Exercise, student: str = "") -> C
     if not isinstance(exercise, Checked):
         cell = markdown(f"{answer_label(exercise)}\n\n{PLACEHOLDER}")
     elif exercise.chapter == OWN:
-        cell = code(f"# {exercise.variable} is checked after you hand in.")
+        cell = code(unchecked(exercise))
     elif isinstance(exercise, Number):
         numbers = assignment.numbers.get(student, {}).get(exercise.name, {})
         cell = code(exercise.check_call_for(numbers))

@@ -1,159 +1,136 @@
 """Read a class list, as spreadsheets and learning platforms save it."""
 
-import csv
-import io
 import re
-import unicodedata
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-MAX_BYTES = 10_000_000
+from pgkit.lab.assignment.tables import read_table, squash
 
 # Headings, as `squash` spells them. The first that a roster has is used.
-ID_HEADINGS = (
-    *("studentid", "studentnumber", "studentno", "id", "idnumber", "sisuserid"),
-    *("學號", "学号", "userid", "username", "sisloginid", "login", "netid"),
-    *("email", "emailaddress"),
+IDS = (
+    *("studentid", "studentnumber", "studentno", "id", "idnumber", "sisuserid", "sid"),
+    *("orgdefinedid", "matrikelnummer", "學號", "学号", "userid", "username"),
+    *("sisloginid", "loginid", "login", "netid", "email", "emailaddress", "identifier"),
 )
-NAME_HEADINGS = ("name", "fullname", "studentname", "student", "姓名")
-FIRST_NAME_HEADINGS = ("firstname", "givenname", "forename")
-LAST_NAME_HEADINGS = ("lastname", "surname", "familyname")
-# Rows that Canvas and spreadsheets add.
+NAMES = ("name", "fullname", "studentname", "student", "姓名")
+FIRST_NAMES = ("firstname", "givenname", "forename", "vorname")
+LAST_NAMES = ("lastname", "surname", "familyname", "nachname")
+GROUPS = ("group", "groupname", "team")
+# Rows that platforms and spreadsheets add, by their name or their role.
 NOT_STUDENTS = ("pointspossible", "studenttest", "teststudent", "total")
-
-Row = tuple[int, dict[str, str]]
+STAFF = ("instructor", "ta", "reader")
 
 
 @dataclass
 class Student:
     id: str
     name: str
-    aliases: list[str]  # other spellings under which their work may arrive
+    aliases: list[str]  # other spellings, and accounts such as "Canvas:55"
 
 
-def squash(text: str) -> str:
-    """Letters and digits only, so that "Núñez, Ana" matches Canvas's "nunezana"."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    kept = (c for c in letters if c.isalnum() or unicodedata.category(c) == "Mc")
-    return "".join(kept).lstrip("0") or text
+class Roster:
+    def __init__(self, students: Sequence[Student] = (), columns: str = "") -> None:
+        self.students, self.columns = list(students), columns
+        self.names = {student.id: student.name for student in students}
+        self._exact = {id.casefold(): {id} for id in self.names}
+        self._ids, self._aliases = defaultdict(set), defaultdict(set)
+        self._accounts: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for student in students:
+            self._ids[squash(student.id)].add(student.id)
+            for alias in student.aliases:
+                series, _, name = alias.rpartition(":")
+                if series in ("Canvas", "Moodle", "Group"):
+                    self._accounts[series, squash(name)].add(student.id)
+                else:
+                    self._aliases[squash(alias)].add(student.id)
 
+    def called(self, name: str) -> set[str]:
+        """The ids of the students who go by this id or name."""
+        found = self._exact.get(name.casefold()) or self._ids.get(squash(name))
+        return set(found or self._aliases.get(squash(name), set()))
 
-def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> list[Row] | None:
-    """The rows below a CSV's header, with line numbers. None if it has no header."""
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is over {MAX_BYTES // 10**6} MB.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise ValueError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".')
+    def with_account(self, series: str, account: str) -> set[str]:
+        return set(self._accounts.get((series, squash(account)), ()))
 
-    # A title can hold anything, so the widest header decides the delimiter.
-    tables = {delimiter: _rows(path, text, delimiter) for delimiter in ",;\t|"}
-    headers = [
-        (sum(map(bool, cells)), -position, delimiter)
-        for delimiter, rows in tables.items()
-        for position, (_, cells) in enumerate(rows[:20])
-        if is_header(set(map(squash, cells)))
-    ]
-    if not headers:
-        return None
-    _, position, delimiter = max(headers, key=lambda header: header[:2])
-    rows = tables[delimiter][-position:]
-    # A quote that is never closed would swallow the students on the lines below it.
-    if any("\n" in cell for _, cells in rows for cell in cells):
-        _rows(path, text, delimiter, strict=True)
-    (header_line, header), *body = [
-        (line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows
-    ]
-    headings = [squash(cell) for cell in header]
-    for heading in headings:
-        if is_header({heading}) and headings.count(heading) > 1:
-            raise ValueError(f"{path}, line {header_line}: two {heading} columns.")
-    for line, cells in body:
-        if any(cells[len(header) :]):
-            raise ValueError(
-                f"{path}, line {line}: more values than headings. "
-                "Put quotes around a name that has a comma in it."
+    def has_accounts(self, series: str) -> bool:
+        return any(key[0] == series for key in self._accounts)
+
+    def with_an_id_in(self, text: str) -> set[str]:
+        """A plain number or word could be anything, so it needs a name beside it."""
+        words = {*re.findall(r"[^\s_]+", text), *re.findall(r"[^\s_-]+", text)}
+        return {
+            student
+            for word in words
+            for student in self.called(word)
+            if (re.search(r"[\d@]", word) and re.search(r"[^\W\d_]", word))
+            or any(
+                squash(name) in map(squash, words - {word})
+                for name in self.names[student].split()
             )
-    return [
-        (line, dict(zip(headings, cells + [""] * len(header), strict=False)))
-        for line, cells in body
-        if cells != header
-    ]
+        }
 
 
-def read_roster(path: Path) -> list[Student]:
-    known = {*ID_HEADINGS, *NAME_HEADINGS, *LAST_NAME_HEADINGS}
-    rows = read_table(path, lambda headings: bool(headings & known))
-    if rows is None:
+def read_roster(path: Path) -> Roster:
+    table = read_table(path, {*IDS, *NAMES, *LAST_NAMES})
+    if table is None:
         raise ValueError(
             f'{path} has no heading row. Add one that names an "id" column, '
             'a "name" column, or both.'
         )
-    rows = [(n, row) for n, row in rows if squash(_name(row)) not in NOT_STUDENTS]
-    id_heading = next((h for h in ID_HEADINGS if any(r.get(h) for _, r in rows)), "")
-    has_names = any(_name(row) for _, row in rows)
+    headings, rows = table
 
-    students, lines = [], dict[str, int]()
-    for line, row in rows:
-        where, name = f"{path}, line {line}", _name(row)
-        identifier = row[id_heading] if id_heading else name
+    def column(choices: tuple[str, ...]) -> str:
+        return next((h for h in choices if any(r.get(h) for r in rows.values())), "")
+
+    ids, whole, first, last = map(column, (IDS, NAMES, FIRST_NAMES, LAST_NAMES))
+    parts = [whole] if whole and (last or not first) else [first, last or whole]
+    parts = [heading for heading in parts if heading]
+    is_canvas = {"student", "id", "section"} <= headings.keys()
+
+    students, lines = list[Student](), dict[str, int]()
+    for line, row in rows.items():
+        where, name = f"{path}, line {line}", " ".join(row[h] for h in parts).strip()
+        identifier = row[ids].removeprefix("#") if ids else name  # D2L adds the "#"
+        is_preamble = not (students or identifier) and (is_canvas or not name)
+        if is_preamble or squash(name) in NOT_STUDENTS:
+            continue
+        if squash(row.get("role", "")) in STAFF:
+            continue
         if not identifier:
             raise ValueError(
-                f"{where}: no {'id' if id_heading else 'name'}. Fill it or cut it."
+                f"{where}: no {'id' if ids else 'name'}. Fill it or cut it."
             )
-        if has_names and not name:
+        if parts and not name and not row.get("identifier"):  # Moodle's anonymous
             raise ValueError(f"{where}: {identifier} has no name. Fill it or cut it.")
         if re.fullmatch(r"\d[.,]\d+E\+\d+|\d+[.,]0+", identifier, re.IGNORECASE):
             raise ValueError(
                 f"{where}: the spreadsheet rewrote the id as {identifier}. "
                 "Format that column as text, and enter the ids again."
             )
-        if squash(identifier) in lines:
+        if (seen := lines.setdefault(identifier.casefold(), line)) != line:
             raise ValueError(
-                f"{where}: {identifier} is also on line {lines[squash(identifier)]}. "
+                f"{where}: {identifier} is also on line {seen}. "
                 "Each student needs an id of their own."
             )
-        lines[squash(identifier)] = line
-        students.append(Student(identifier, name, _aliases(row, name)))
+        students.append(Student(identifier, name, _aliases(row, name, is_canvas)))
     if not students:
         raise ValueError(f"{path} lists no students.")
-    return students
+    names = " and ".join(f'"{headings[heading]}"' for heading in parts) or "no column"
+    used = f'ids from "{headings[ids]}", names' if ids else "no id column, so ids"
+    return Roster(students, f"{used} from {names}")
 
 
-def _rows(
-    path: Path, text: str, delimiter: str, strict: bool = False
-) -> list[tuple[int, list[str]]]:
-    """Each row that has a letter or a digit in it."""
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    try:
-        return [
-            (reader.line_num, r) for r in reader if any(map(str.isalnum, "".join(r)))
-        ]
-    except csv.Error:
-        raise ValueError(
-            f"{path}: a quote on line {reader.line_num} or above is never closed."
-        ) from None
-
-
-def _first(row: dict[str, str], headings: tuple[str, ...]) -> str:
-    return next((row[heading] for heading in headings if row.get(heading)), "")
-
-
-def _name(row: dict[str, str]) -> str:
-    parts = _first(row, FIRST_NAME_HEADINGS), _first(row, LAST_NAME_HEADINGS)
-    return _first(row, NAME_HEADINGS) or " ".join(parts).strip()
-
-
-def _aliases(row: dict[str, str], name: str) -> list[str]:
-    spellings = {row.get(heading, "") for heading in ID_HEADINGS}
+def _aliases(row: dict[str, str], name: str, is_canvas: bool) -> list[str]:
+    spellings = {row.get(heading, "") for heading in IDS}
     spellings |= {spelling.partition("@")[0] for spelling in spellings}
     # Canvas puts the family name first and Moodle puts it last.
     words = name.replace(",", " ").split()
     spellings |= {" ".join(words[cut:] + words[:cut]) for cut in range(len(words))}
+    spellings |= {f"Group:{squash(row[h])}" for h in GROUPS if row.get(h)}
+    canvas = row["id"] if is_canvas else row.get("canvasuserid")
+    spellings.add(f"Canvas:{canvas}" if canvas else "")
+    if participant := re.fullmatch(r"\D+ (\d+)", row.get("identifier", "")):
+        spellings.add(f"Moodle:{participant[1]}")
     return sorted(spellings - {""})

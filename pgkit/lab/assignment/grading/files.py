@@ -1,12 +1,12 @@
 """List what was handed in, in a folder or a zip, without unpacking anything."""
 
+import contextlib
 import io
 import stat
+import time
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -14,14 +14,20 @@ from typing import IO
 MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
 MAX_ARCHIVE_FILES = 20_000
 MAX_FILE_BYTES = 50_000_000
+MAX_INNER_FILES = 100  # in a student's own zip
 LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__")
-DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
-    parts: tuple[str, ...]  # its path within the submissions
-    read: Callable[[], bytes]  # raises ValueError with a status, if it cannot
+    outer: tuple[str, ...]  # its path within the submissions
+    open: Callable[[], IO[bytes]]
+    saved: tuple[int, ...] = ()  # the date and time
+    inner: tuple[str, ...] = ()  # its path within a student's own zip
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.outer + self.inner
 
     @property
     def path(self) -> str:
@@ -33,30 +39,61 @@ class File:
         name = self.parts[-1].lower().removesuffix(".txt").removesuffix(".json")
         return name.endswith(".ipynb")
 
+    def read(self) -> bytes:
+        """Raises ValueError, with a status that names the cause."""
+        with _statuses(), self.open() as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise Refused(f"the file is over {MAX_FILE_BYTES // 10**6} MB")
+        return data
 
-def list_files(source: Path, stack: ExitStack, without: list[Path]) -> list[File]:
+    def text(self) -> str:
+        with contextlib.suppress(ValueError):
+            return self.read().decode("utf-8-sig", errors="replace")
+        return ""
+
+
+class Refused(ValueError):
+    def __str__(self) -> str:
+        return f"refused: {self.args[0]}"
+
+
+def list_files(
+    source: Path, stack: contextlib.ExitStack, without: list[Path]
+) -> list[File]:
     """Every file, in order of path. `stack` keeps an archive open."""
     if source.is_dir():
         root = source.resolve()
         inside = {path.resolve() for path in without if root in path.resolve().parents}
         files = [
-            File(path.relative_to(root).parts, partial(_read_file, path))
+            _on_disk(path, path.relative_to(root).parts)
             for path in root.rglob("*")
             if (path.is_symlink() or not path.is_dir()) and not inside & {*path.parents}
         ]
     elif not source.exists():
         raise ValueError(f"There is no folder or zip file at {source}.")
     elif source.suffix.lower() == ".ipynb":
-        files = [File((source.name,), partial(_read_file, source.resolve()))]
+        files = [_on_disk(source.resolve(), (source.name,))]
     else:
         try:
-            files = _members(stack.enter_context(zipfile.ZipFile(source)))
-        except DAMAGED_ZIP as error:
-            raise ValueError(f"{source} is not a readable zip file: {error}.") from None
-        except ValueError as error:
-            raise ValueError(f"{source} was {error}.") from None
-    found = (inner for file in files for inner in _opened(file))
-    return sorted(filter(_is_work, found), key=lambda file: file.parts)
+            with _statuses():
+                files = _members(stack.enter_context(zipfile.ZipFile(source)))
+        except ValueError as status:
+            raise ValueError(f"{source} was not read. It is {status}.") from None
+    found = (inner for file in files if _is_work(file) for inner in _opened(file))
+    return sorted(found, key=lambda file: file.parts)
+
+
+@contextlib.contextmanager
+def _statuses() -> Iterator[None]:
+    try:
+        yield
+    except Refused:
+        raise
+    except PermissionError as error:
+        raise ValueError(f"unreadable: {error.strerror}") from None
+    except Exception as error:  # damage to a zip can raise nearly anything
+        raise ValueError(f"corrupt: not a readable zip file ({error})") from None
 
 
 def _is_work(file: File) -> bool:
@@ -64,84 +101,60 @@ def _is_work(file: File) -> bool:
     return not litter and not file.parts[-1].endswith(".whl")
 
 
-def _opened(file: File) -> Iterator[File]:
-    """A file, or the notebooks in it if a student handed in a zip."""
-    if not file.parts[-1].lower().endswith(".zip") or not _is_work(file):
-        yield file
-        return
+def _opened(file: File) -> list[File]:
+    """A file, or the files in it if a student handed in a zip."""
 
-    def members() -> list[File]:
-        try:
-            return _members(zipfile.ZipFile(io.BytesIO(file.read())))
-        except DAMAGED_ZIP as error:
-            raise ValueError(f"corrupt: not a readable zip file ({error})") from None
+    def members() -> list[File]:  # opened afresh, so a class is never in memory
+        with _statuses():
+            found = _members(zipfile.ZipFile(io.BytesIO(file.read())))
+        if len(found := list(filter(_is_work, found))) > MAX_INNER_FILES:
+            raise Refused(f"a zip of {len(found)} files; unpack it first")
+        return found
 
-    def read(index: int) -> bytes:
-        return members()[index].read()  # opened afresh, so a class is never in memory
+    def open_member(index: int) -> IO[bytes]:
+        return members()[index].open()
 
-    folder = (*file.parts[:-1], file.parts[-1][:-4])
+    if not file.parts[-1].lower().endswith(".zip"):
+        return [file]
     try:
-        inner = [
-            File((*folder, member.parts[-1]), partial(read, index))
+        return [
+            replace(file, open=partial(open_member, index), inner=member.outer)
             for index, member in enumerate(members())
-            if member.is_notebook and _is_work(member)
-        ]
-        if len(inner) > 20:
-            raise ValueError(
-                f"refused: a zip of {len(inner)} notebooks; unpack it first"
-            )
-    except ValueError as error:
-        inner = [File(file.parts, partial(_fail, str(error)))]
-    yield from inner or [file]
-
-
-def _fail(status: str) -> bytes:
-    raise ValueError(status)
+        ] or [file]
+    except ValueError:  # reading it will say why
+        return [replace(file, open=partial(open_member, 0))]
 
 
 def _members(archive: zipfile.ZipFile) -> list[File]:
-    entries = archive.infolist()
+    def open_entry(entry: zipfile.ZipInfo) -> IO[bytes]:
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            raise Refused("a link, not a file")
+        # Other methods unpack a whole block at once, however large it turns out to be.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Refused("zipped by a method other than deflate")
+        if entry.flag_bits & 1:
+            raise Refused("the zip needs a password")
+        return archive.open(entry)
+
+    entries, files = archive.infolist(), []
     if len(entries) > MAX_ARCHIVE_FILES:
-        raise ValueError(f"refused: it holds over {MAX_ARCHIVE_FILES:,} files")
+        raise Refused(f"it holds over {MAX_ARCHIVE_FILES:,} files")
     if sum(entry.file_size for entry in entries) > MAX_ARCHIVE_BYTES:
-        raise ValueError(f"refused: it unpacks to over {MAX_ARCHIVE_BYTES / 1e9:g} GB")
-    files = []
+        raise Refused(f"it unpacks to over {MAX_ARCHIVE_BYTES / 1e9:g} GB")
     for entry in entries:
         path = PurePosixPath(entry.filename.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or str(path)[1:3] == ":/":
-            raise ValueError(f"refused: the path {entry.filename!r} leaves its folder")
+            raise Refused(f"the path {entry.filename!r} leaves its folder")
         if path.parts and not entry.is_dir():
-            files.append(File(path.parts, partial(_read_member, archive, entry)))
+            files.append(File(path.parts, partial(open_entry, entry), entry.date_time))
     return files
 
 
-def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    if stat.S_ISLNK(entry.external_attr >> 16):
-        raise ValueError("refused: a link, not a file")
-    # Other methods unpack a whole block at once, however large it turns out to be.
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("refused: zipped by a method other than deflate")
-    if entry.flag_bits & 1:
-        raise ValueError("refused: the zip needs a password")
-    try:
-        return _read_within_limit(archive.open(entry))
-    except DAMAGED_ZIP as error:
-        raise ValueError(f"corrupt: damaged inside the zip ({error})") from None
+def _on_disk(path: Path, parts: tuple[str, ...]) -> File:
+    def open_file() -> IO[bytes]:
+        # A link could point at the key, or at another student's work.
+        if path.is_symlink() or not path.is_file():
+            raise Refused("a link, not a file")
+        return path.open("rb")
 
-
-def _read_file(path: Path) -> bytes:
-    # A link could point at the key, or at another student's work.
-    if path.is_symlink() or not path.is_file():
-        raise ValueError("refused: a link, not a file")
-    try:
-        return _read_within_limit(path.open("rb"))
-    except OSError as error:
-        raise ValueError(f"unreadable: {error.strerror}") from None
-
-
-def _read_within_limit(stream: IO[bytes]) -> bytes:
-    with stream:
-        data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"refused: the file is over {MAX_FILE_BYTES // 10**6} MB")
-    return data
+    return File(parts, open_file, time.localtime(path.lstat().st_mtime)[:6])

@@ -2,33 +2,32 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
+from pgkit.lab.assignment.grading.hand_marks import HandMarks
 from pgkit.lab.assignment.grading.marking import Marks
-from pgkit.lab.assignment.grading.names import Submission
-from pgkit.lab.assignment.key import Assignment, valid_points
-from pgkit.lab.assignment.roster import Student, read_table, squash
+from pgkit.lab.assignment.grading.matching import Submission
+from pgkit.lab.assignment.grading.store import Store, digest
+from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.roster import Roster, Student
 
-# Each mark that a person gave: its line in the file, the student, exercise and points.
-HandMark = tuple[int, str, str, float]
+MISSING = "missing: nothing handed in"
 
 
 @dataclass
 class Row:
     student: str
     name: str
-    file: str
     marks: Marks
-    notes: list[str]
-    scores: dict[str, float]
-    by_hand: set[str] = field(default_factory=set)
+    sent: Submission | None = None
+    notes: list[str] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
+    by_hand: dict[str, tuple[float, int]] = field(default_factory=dict)
     is_spare: bool = False
 
     @property
     def status(self) -> str:
-        if self.marks.failure:
-            return "; ".join([self.marks.failure, *self.notes])
-        return "; ".join(self.notes) or "ok"
+        return "; ".join(filter(None, [self.marks.failure, *self.notes])) or "ok"
 
     @property
     def total(self) -> float | None:
@@ -42,89 +41,106 @@ class Gradebook:
     def __init__(
         self,
         assignment: Assignment,
-        roster: list[Student],
+        roster: Roster,
         marked: list[tuple[Submission, Marks]],
     ) -> None:
-        self.assignment = assignment
-        names = {student.id: student.name for student in roster}
-        grouped: dict[str, list[Row]] = defaultdict(list, {id: [] for id in names})
-        for submission, marks in marked:
-            scores = {
-                name: round(result.credit * assignment.points[name], 2)
-                for name, result in marks.results.items()
-            }
-            student, notes = submission.student, submission.notes + marks.notes
-            path, name = submission.file.path, names.get(student, "")
-            grouped[student].append(Row(student, name, path, marks, notes, scores))
+        self.assignment, self.roster, self.rows = assignment, roster, list[Row]()
+        grouped = defaultdict[str, list[Row]](list, {id: [] for id in roster.names})
+        for sent, marks in marked:
+            name = roster.names.get(sent.student, "")
+            row = Row(sent.student, name, marks, sent, sent.notes + marks.notes)
+            for name, verdict in marks.verdicts.items():
+                row.scores[name] = round(verdict.credit * assignment.points[name], 2)
+            if sent.extras:
+                names = ", ".join(file.parts[-1] for file in sent.extras[:5])
+                row.notes.append(f"a file that no question claims: {names}")
+            grouped[sent.student].append(row)
 
-        self.rows: list[Row] = []
         for student, rows in grouped.items():
-            if not rows:
-                missing = Marks(failure="missing: nothing handed in")
-                rows = [Row(student, names[student], "", missing, [], {})]
-            rows.sort(key=lambda row: (row.total is None, -(row.total or 0)))
-            best, *others = rows
-            if others:
-                note = f"duplicate: the best of {len(rows)} files is {best.file}"
-                best.notes.insert(0, note)
+            best, *others = sorted(rows, key=self._rank, reverse=True) or [
+                Row(student, roster.names[student], Marks(failure=MISSING))
+            ]
             for number, row in enumerate(others, 1):
+                assert best.sent and row.sent
                 row.student, row.is_spare = f"{student} (duplicate {number})", True
-                row.notes.insert(0, f"duplicate: {row.file} is not counted")
-            self.rows += rows
+                row.notes.insert(0, f"duplicate: {row.sent.file.path} is not counted")
+                if number == 1:
+                    note = f"duplicate: the best of {len(rows)} files is"
+                    best.notes.insert(0, f"{note} {best.sent.file.path}")
+            self.rows += [best, *others]
+
+    def _rank(self, row: Row) -> tuple[Any, ...]:
+        """The best notebook, then the one with most written answers, then the last."""
+        assert row.sent
+        written = sum(bool(row.marks.work.get(e.name)) for e in self.assignment.written)
+        order, file = row.sent.sender.order, row.sent.file
+        later = len(order), order, file.saved, len(file.path), file.path
+        return row.total is not None, row.total or 0, written, later
 
     @property
     def uncounted(self) -> list[str]:
         """A written exercise counts for everyone once anyone has a mark for it."""
-        counted = {exercise.name for exercise in self.assignment.checked}
-        counted.update(*(row.by_hand for row in self.rows))
-        return [name for name in self.assignment.points if name not in counted]
+        marked = {name for row in self.rows for name in row.by_hand}
+        return [e.name for e in self.assignment.written if e.name not in marked]
 
     @property
     def maximum(self) -> float:
         points, uncounted = self.assignment.points, self.uncounted
         return round(sum(points[name] for name in points if name not in uncounted), 2)
 
-    def add_hand_marks(self, hand_marks: list[HandMark], path: Path) -> None:
+    def add_hand_marks(self, hand_marks: list[HandMarks], store: Store) -> None:
+        rows = {row.student: row for row in self.rows}
         # A spreadsheet may have dropped an id's leading zeros or its guarding quote.
-        rows = {squash(row.student): row for row in self.rows}
-        rows |= {row.student: row for row in self.rows}
-        for line, student, exercise, points in hand_marks:
-            row = rows.get(student) or rows.get(squash(student))
-            if row is None:
-                raise ValueError(
-                    f"{path}, line {line}: {student} is not in this class."
+        listed = Roster([Student(student, "", []) for student in rows])
+        for marks in hand_marks:
+            found = {marks.student} & rows.keys() or listed.called(marks.student)
+            if len(found := found or self.roster.called(marks.student)) != 1:
+                problem = (
+                    "could be several students" if found else "is not in this class"
                 )
-            row.scores[exercise] = points
-            row.by_hand.add(exercise)
-        # An answer that was overlooked must not pass for one that earned nothing.
+                raise ValueError(f"{marks.where}: {marks.student} {problem}.")
+            row = rows[found.pop()]
+            if marks.points.keys() & row.by_hand.keys():
+                raise ValueError(f"{marks.where}: {row.student} already has this mark.")
+            row.by_hand |= marks.points
+            row.scores |= {name: points for name, (points, _) in marks.points.items()}
+            for heading in marks.unknown:
+                note = f'the column "{heading}" of marks.csv is no exercise'
+                row.notes.append(note)
+                store.messages.append(f"Nothing in it counts: {note}.")
+        self._note_what_changed(store)
+
         uncounted = self.uncounted
         for row in self.rows:
+            # An answer that was overlooked must not pass for one that earned nothing.
             row.notes += [
-                f"{name} is not marked yet"
-                for name, text in row.marks.written.items()
-                if text and not row.is_spare and name not in (*row.scores, *uncounted)
+                f"{e.name} is not marked yet"
+                for e in self.assignment.written
+                if row.marks.work.get(e.name)
+                and not (row.is_spare or e.name in (*row.scores, *uncounted))
             ]
+            verdicts = row.marks.verdicts.values()
+            if verdicts and not row.total and not any(v.credit for v in verdicts):
+                if any(row.marks.work[e.name] for e in self.assignment.written):
+                    row.notes.append("no checked answer is right")
+                elif any(verdict.status != "unanswered" for verdict in verdicts):
+                    row.notes.append("no answer is right")
+                else:
+                    row.notes.append("nothing answered")
 
-
-def read_hand_marks(path: Path, assignment: Assignment) -> list[HandMark]:
-    if not path.exists():
-        return []
-    table = read_table(path, lambda headings: "student" in headings)
-    if table is None:
-        raise ValueError(f'{path} has lost its "student" heading.')
-    marks, seen = [], set()
-    for line, row in table:
-        for exercise, most in assignment.points.items():
-            if not (text := row.get(squash(exercise))):
-                continue
-            try:
-                points = valid_points(text.replace(",", "."))
-                if points > most:
-                    raise ValueError(f"{exercise} is worth {most:g}, not {text}.")
-                if (row["student"], exercise) in seen:
-                    raise ValueError(f"{row['student']} already has this mark.")
-            except ValueError as error:
-                raise ValueError(f"{path}, line {line}: {error}") from None
-            seen.add((row["student"], exercise))
-            marks.append((line, row["student"], exercise, points))
-    return marks
+    def _note_what_changed(self, store: Store) -> None:
+        """A mark belongs to the answer that was on show when it was entered."""
+        history = store.load("answers", dict) or {}
+        for row in self.rows:
+            files = [file.text() for file in row.sent.extras] if row.sent else []
+            for name in self.assignment.points:
+                answer = digest(
+                    row.marks.work.get(name, ""), row.marks.unclaimed, *files
+                )
+                key, mark = f"{name} {row.student}", list(row.by_hand.get(name, ()))
+                shown, last_mark, marked = history.get(key, (answer, [], answer))
+                marked = marked if mark == last_mark else shown
+                history[key] = answer, mark, marked
+                if mark and marked != answer:
+                    row.notes.append(f"{name} has changed since it was marked by hand")
+        store.save("answers", history)

@@ -1,124 +1,160 @@
 """Mark one notebook: ask the sandbox what its answers do, and judge that out here."""
 
 import pickle
-import re
 import threading
 from dataclasses import dataclass, field, replace
 
+from pgkit.lab.assignment import notebooks
+from pgkit.lab.assignment.grading import doubts
 from pgkit.lab.assignment.grading.notebook import Notebook
 from pgkit.lab.assignment.key import Assignment
-from pgkit.lab.assignment.sandbox.program import Program
-from pgkit.lab.assignment.sandbox.runner import Job, Limits, Question
-from pgkit.lab.assignment.sandbox.supervisor import Observations, supervise
+from pgkit.lab.assignment.sandbox import job as jobs
+from pgkit.lab.assignment.sandbox.supervisor import Supervisor
 from pgkit.lab.assignment.sandbox.walls import Walls
-from pgkit.lab.exercise import Checked
 from pgkit.lab.judging import Trial, Verdict
-from pgkit.lab.numeric import Number
+from pgkit.lab.observing import Outcome
 from pgkit.lab.source import standalone
 
-NOT_INSTALLED = "which is not installed here"
+MOST_TRIES = 25  # different answers to one exercise: beyond that it is guessing
+JUDGING = threading.Lock()  # it seeds the global generators
 
 
 @dataclass
 class Marks:
     """One notebook's results. `failure` says why it has none."""
 
-    results: dict[str, Verdict] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    work: dict[str, str] = field(default_factory=dict)  # written under each exercise
+    unclaimed: str = ""  # text that answers no question
     notes: list[str] = field(default_factory=list)
     failure: str = ""
+    is_final: bool = False  # or a quieter machine, or a library, could change them
 
-    @property
-    def is_final(self) -> bool:
-        """False if installing a library and grading again could change them."""
-        return not any(note.endswith(NOT_INSTALLED) for note in self.notes)
+
+@dataclass
+class Tries:
+    """The best of one student's answers to one exercise."""
+
+    trial: Trial
+    seen: list[list[Outcome]] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    stopped: str = ""  # why a try did not end
+
+    def add(self, outcomes: list[Outcome]) -> bytes:
+        if len(outcomes) != len(self.trial.cases):
+            return jobs.FAILED
+        if outcomes not in self.seen:
+            with JUDGING:
+                verdict = self.trial.judge(outcomes)
+            # Past the limit only the last answer counts, and it hears no verdict.
+            self.seen[MOST_TRIES:], self.verdicts[MOST_TRIES:] = [outcomes], [verdict]
+        index = self.seen.index(outcomes)
+        if index == MOST_TRIES or not self.verdicts[index]:
+            return jobs.FAILED
+        return jobs.PASSED if self.verdicts[index].borrowed else jobs.SETTLED
+
+    def best(self, is_touched: bool) -> Verdict:
+        blank = Verdict(self.trial.exercise, "unanswered", 0, "")
+        best = max(
+            reversed(self.verdicts),  # of equals, the later
+            key=lambda v: (v.credit, v.status != "unanswered", not v.borrowed),
+            default=blank,
+        )
+        if self.stopped and best.status == "unanswered":
+            return replace(blank, status="wrong", detail=f"Your answer {self.stopped}.")
+        # A bug that was left as it came is not a wrong repair.
+        return best if is_touched or best.credit or not self.trial.buggy else blank
+
+    def troubles(self) -> list[str]:
+        if len(self.seen) > MOST_TRIES:
+            return [f"was tried with over {MOST_TRIES} different answers"]
+        return [self.stopped] if self.stopped else []
 
 
 class Marker:
-    def __init__(self, assignment: Assignment, walls: Walls, limits: Limits) -> None:
-        self.assignment, self.walls, self.limits = assignment, walls, limits
+    def __init__(
+        self,
+        assignment: Assignment,
+        issued: set[str],
+        walls: Walls,
+        limits: jobs.Limits,
+    ) -> None:
+        self.assignment, self.issued = assignment, issued
+        self.walls, self.limits = walls, limits
         self.cancelled = threading.Event()
         self.trials = {e.name: assignment.trial(e) for e in assignment.checked}
-        self.questions = [_question(e, self.trials[e.name]) for e in assignment.checked]
-        self.allowed = {e.name: _allowed_names(e) for e in assignment.checked}
+        self.questions = {
+            exercise.name: jobs.Question(
+                exercise.variable,
+                trial.probe.__name__,
+                standalone(trial.probe),
+                pickle.dumps([case.arguments for case in trial.cases]),
+                trial.watch,
+            )
+            for exercise in assignment.checked
+            for trial in [self.trials[exercise.name]]
+        }
 
-    def observe(self, notebook: Notebook) -> Observations:
-        """Run the notebook in a sandbox. Several threads may do so at once."""
-        job = Job(notebook.code, self.questions, self.limits)
-        return supervise(self.walls, job, self.cancelled)
+    def mark(self, notebook: Notebook, student: str = "") -> Marks:
+        """Judge a notebook by this student's numbers. Threads may do so at once."""
+        assignment, marks = self.assignment, Marks()
+        tries, errors = self._run(notebook, student)
+        ours = notebooks.student_notebook(assignment, "", student)
+        issued = self.issued | {cell["source"].strip() for cell in ours}
+        added = dict(notebook.additions(assignment, issued))
+        for name in assignment.points:
+            texts = [cell.text for cell in added.values() if cell.section == name]
+            marks.work[name] = "\n\n".join(texts)
+        for exercise in assignment.checked:
+            name, own = exercise.name, tries[exercise.name]
+            is_touched = any(exercise.variable in cell.text for cell in added.values())
+            verdict = marks.verdicts[name] = own.best(is_touched)
+            notes = doubts.borrowings(exercise, verdict, marks.work[name])
+            if not verdict:
+                numbers = assignment.numbers.get(student, {}).get(name, {})
+                notes += doubts.of_answer(exercise, verdict, notebook, added, numbers)
+                notes += own.troubles()
+                cells = [n for n, cell in added.items() if cell.section == name]
+                is_missing = not own.seen or (cells and verdict.status == "unanswered")
+                if is_missing and not notes and not errors.keys() & cells:
+                    notes.append(f"has no answer in {exercise.variable}")
+            marks.notes += [f"{name} {note}" for note in notes]
 
-    def mark(self, notebook: Notebook, seen: Observations, student: str = "") -> Marks:
-        if not seen.finished:
-            reasons = ", ".join(sorted(set(seen.stopped.values())))
-            return Marks(failure=f"not graded: again and again it {reasons}")
-        marks = Marks(written=notebook.written_answers(self.assignment))
-        for exercise in self.assignment.checked:
-            result, notes = self._judge(exercise, notebook, seen, student)
-            marks.results[exercise.name] = result
-            marks.notes += [f"{exercise.name} {note}" for note in notes]
-        for step, reason in seen.stopped.items():
-            note = f"a statement {reason} and was left out"
-            if step.startswith("statement") and note not in marks.notes:
-                marks.notes.append(note)
-        if self.assignment.checked and not any(
-            r.credit for r in marks.results.values()
-        ):
-            blank = all(r.status == "unanswered" for r in marks.results.values())
-            marks.notes.append("nothing answered" if blank else "no answer is right")
-        if notebook.code_of_assignment not in ("", self.assignment.code):
+        is_full = all(marks.verdicts.values())
+        if not is_full:
+            marks.notes += doubts.of_cells(errors, added)
+        if assignment.written or not is_full:
+            claimed = {exercise.name for exercise in assignment.written}
+            marks.unclaimed = "\n\n".join(
+                cell.text
+                for cell in added.values()
+                if cell.kind != "code" and cell.section not in claimed
+            )
+        if marks.unclaimed:
+            marks.notes.append("text that no question claims")
+        if notebook.code_of_assignment not in ("", assignment.code):
             marks.notes.append("from another edition of this assignment")
+        passing = doubts.PASSING.search(" ".join([*marks.notes, *errors.values()]))
+        marks.is_final = is_full or not passing
         return marks
 
-    def _judge(
-        self, exercise: Checked, notebook: Notebook, seen: Observations, student: str
-    ) -> tuple[Verdict, list[str]]:
-        """The better of a student's candidate answers, and what to look at in it."""
-        name, trial = exercise.name, self.trials[exercise.name]
-        if isinstance(exercise, Number):
-            trial = self.assignment.trial(exercise, student)
-        candidates = seen.outcomes.get(name, {})
-        results = {
-            candidate: trial.judge(outcomes)
-            for candidate, outcomes in candidates.items()
-            if len(outcomes) == len(trial.cases)
-        }
-        if not results:
-            if reason := seen.stopped.get(f"exercise {name}"):
-                return Verdict(name, "wrong", 0, f"Your answer {reason}."), [reason]
-            detail = f"The notebook gives no value to {exercise.variable}."
-            return Verdict(name, "unanswered", 0, detail), []
-
-        best = max(results, key=lambda c: _rank(results[c]))
-        result, notes = results[best], []
-        if used := set(seen.uses[name][best]) - self.allowed[name]:
-            notes.append(f"calls {', '.join(sorted(used)[:3])}")
-        # Colab has many libraries that the instructor's Python may lack.
-        if module := re.search(r"No module named '(?!pgkit)([\w.]+)'", result.detail):
-            notes.append(f"needs {module[1]}, {NOT_INSTALLED}")
-        untouched = trial.buggy and exercise.starter in notebook.code
-        if untouched and trial.behaves_like(trial.buggy, candidates[best]):
-            result = replace(result, status="unanswered")
-        return result, notes
-
-
-def _rank(result: Verdict) -> tuple[float, bool]:
-    return result.credit, result.status != "unanswered"
-
-
-def _question(exercise: Checked, trial: Trial) -> Question:
-    return Question(
-        exercise.name,
-        exercise.variable,
-        exercise.starter,
-        trial.probe.__name__,
-        standalone(trial.probe),
-        pickle.dumps([case.arguments for case in trial.cases]),
-    )
-
-
-def _allowed_names(exercise: Checked) -> set[str]:
-    """The parts of pgkit that an exercise itself uses, or tells students to use."""
-    names = set(re.findall(r"pgkit(?:\.\w+)+", exercise.prompt + exercise.hint))
-    for cell in (exercise.starter, exercise.solution):
-        names |= Program([cell], []).pgkit_names(exercise.variable)
-    return names
+    def _run(
+        self, notebook: Notebook, student: str
+    ) -> tuple[dict[str, Tries], dict[str, str]]:
+        """Each exercise's tries, and the error of each step that failed."""
+        tries = {name: Tries(trial) for name, trial in self.trials.items()}
+        cells = notebook.code
+        for exercise in self.assignment.checked:
+            if exercise.name in self.assignment.numbers.get(student, {}):
+                tries[exercise.name] = Tries(self.assignment.trial(exercise, student))
+            stand_in, call = notebooks.unchecked(exercise), exercise.check_call
+            cells = {n: text.replace(stand_in, call) for n, text in cells.items()}
+        job = jobs.Job(cells, dict(self.questions), self.limits)
+        supervisor = Supervisor(
+            self.walls, job, lambda name, seen: tries[name].add(seen), self.cancelled
+        )
+        supervisor.run()
+        for step, error in supervisor.errors.items():
+            if (name := step.partition(" at ")[0]) in tries:
+                tries[name].stopped = error
+        return tries, supervisor.errors

@@ -1,10 +1,8 @@
 """Write the grades, each student's feedback and the class summary."""
 
-import csv
-import io
-import re
+import contextlib
 from collections import Counter
-from collections.abc import Iterable
+from pathlib import PurePosixPath
 from typing import Any
 
 import jinja2
@@ -12,9 +10,10 @@ import jinja2
 from pgkit.lab.assignment.grading.gradebook import Gradebook, Row
 from pgkit.lab.assignment.grading.store import Store
 from pgkit.lab.assignment.handout import file_name
+from pgkit.lab.assignment.tables import as_csv
 from pgkit.lab.exercise import Exercise
-from pgkit.support.files import spreadsheet_text
 
+LINKED = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".pdf", ".docx")
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("pgkit.lab.assignment.grading"),
     autoescape=True,
@@ -26,39 +25,56 @@ PAGES = jinja2.Environment(
 
 def write_reports(gradebook: Gradebook, store: Store) -> None:
     assignment, rows = gradebook.assignment, gradebook.rows
-    names = list(assignment.points)
-    maximum = gradebook.maximum
-    grades = [
-        [row.student, row.status, row.total, maximum, *map(row.scores.get, names)]
-        for row in rows
+    names, maximum = list(assignment.points), gradebook.maximum
+    grades: list[list[Any]] = [["student", "status", "total", "max", *names]]
+    grades += [
+        [r.student, r.status, r.total, maximum, *map(r.scores.get, names)] for r in rows
     ]
-    store.publish(
-        "grades.csv", _csv([["student", "status", "total", "max", *names], *grades])
-    )
+    ids = [
+        r.sent.sender.account if r.sent and r.sent.sender.platform else "" for r in rows
+    ]
+    for line, id in zip(grades, ["platform_id", *ids], strict=True) if any(ids) else ():
+        line.append(id)
+    store.publish("grades.csv", as_csv(grades))
     blank = [[row.student] + [None] * len(names) for row in rows]
-    store.publish("marks.csv", _csv([["student", *names], *blank]), twin=False)
+    store.publish("marks.csv", as_csv([["student", *names], *blank]), twin=False)
 
-    taken: set[str] = set()
-    links = {}
+    taken, links, files = set[str](), {}, {}
     shared = {"assignment": assignment, "maximum": maximum}
     for row in rows:
         page = PAGES.get_template("feedback.html").render(row=row, **shared)
-        path = store.publish(f"feedback/{file_name(row.student, taken)}.html", page)
-        links[row.student] = f"feedback/{path.name}"
+        name = file_name(row.student, taken)
+        links[row.student] = (
+            "feedback/" + store.publish(f"feedback/{name}.html", page).name
+        )
+        files[row.student] = _other_files(row, name, store)
     counted = [row for row in rows if not row.marks.failure and not row.is_spare]
+    exercises = [_statistics(exercise, counted) for exercise in assignment.checked]
     summary = PAGES.get_template("summary.html").render(
         rows=rows,
         counted=counted,
         links=links,
-        exercises=[_statistics(e, counted) for e in assignment.checked],
-        written=[e for e in assignment.exercises if e not in assignment.checked],
+        files=files,
+        exercises=exercises,
         **shared,
     )
     store.publish("summary.html", summary)
 
 
+def _other_files(row: Row, folder: str, store: Store) -> dict[str, str]:
+    """Copy what came beside a notebook. What a browser would run becomes plain text."""
+    links, taken = {}, set[str]()
+    for file in row.sent.extras if row.sent else ():
+        name = PurePosixPath(file.path)
+        suffix = name.suffix.lower() if name.suffix.lower() in LINKED else ".txt"
+        copy = f"files/{folder}/{file_name(name.stem, taken)}{suffix}"
+        with contextlib.suppress(ValueError):  # its status still names it
+            links[name.name] = store.publish(copy, file.read()).relative_to(store.out)
+    return {name: path.as_posix() for name, path in links.items()}
+
+
 def _statistics(exercise: Exercise, rows: list[Row]) -> dict[str, Any]:
-    results = [row.marks.results[exercise.name] for row in rows]
+    results = [row.marks.verdicts[exercise.name] for row in rows]
     wrong = [result for result in results if result.status == "wrong"]
     scores = [row.scores[exercise.name] for row in rows]
     return {
@@ -68,19 +84,3 @@ def _statistics(exercise: Exercise, rows: list[Row]) -> dict[str, Any]:
         "mistakes": Counter(r.mistake for r in wrong if r.mistake).most_common(),
         "unexplained": sum(not result.mistake for result in wrong),
     }
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
-    # Without the byte-order mark Excel garbles names that are not ASCII.
-    return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else f"{value:g}"
-    # A spreadsheet set to split at semicolons starts a new cell after each, and drops
-    # the quotes that it finds there.
-    line = " ".join(value.split())
-    return re.sub(r'[^;"]+', lambda piece: spreadsheet_text(piece[0]), line)

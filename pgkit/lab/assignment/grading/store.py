@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from markupsafe import escape
 
 from pgkit.lab.assignment.grading.marking import Marks
+from pgkit.lab.assignment.key import Assignment
 from pgkit.lab.judging import Verdict
 from pgkit.support.files import atomic_write
 
 PROGRESS_VERSION = 1
+T = TypeVar("T")
 
 
 def digest(*parts: bytes | str) -> str:
@@ -20,49 +25,67 @@ def digest(*parts: bytes | str) -> str:
 
 
 class Store:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, assignment: Assignment) -> None:
         self.out, self.progress = out, out / ".progress"
-        self.diverted: dict[Path, Path] = {}  # each edited file, and its new twin
+        self.messages: list[str] = []  # for the instructor
+        self.owner = [assignment.name, *assignment.points]
+        summary, title = out / "summary.html", f"<title>{escape(assignment.name)}: "
+        if owner := self.load("assignment", list):
+            is_foreign = owner != self.owner
+        else:  # the folder is new, or from before it was told whose it is
+            is_foreign = summary.exists() and title.encode() not in summary.read_bytes()
+        if is_foreign:
+            raise ValueError(
+                f"{out} holds the grades of another assignment. Choose another --out."
+            )
 
     def recall(self, key: str) -> Marks | None:
-        if (stored := self._load(key)) is None:
-            return None
-        results = {
-            name: Verdict(**fields) for name, fields in stored["results"].items()
-        }
-        return Marks(**stored | {"results": results})
+        def marks(stored: Any) -> Marks:
+            verdicts = {name: Verdict(**v) for name, v in stored["verdicts"].items()}
+            return Marks(**stored | {"verdicts": verdicts})
+
+        return self.load(key, marks)
 
     def remember(self, key: str, marks: Marks) -> None:
-        self._save(key, asdict(marks))
+        if marks.is_final:
+            self.save(key, asdict(marks))
 
-    def publish(self, name: str, text: str, twin: bool = True) -> Path:
+    def publish(self, name: str, content: str | bytes, twin: bool = True) -> Path:
         """Write a file. If someone has edited it, write beside it, or not at all."""
-        data = text.encode("utf-8", errors="replace")
+        data = content.encode(errors="replace") if isinstance(content, str) else content
         original = path = self.out / name
         while True:
             record = "file-" + digest(path.relative_to(self.out).as_posix())
-            ours = self._load(record) or []
-            if not path.exists() or digest(path.read_bytes()) in ours:
+            ours = self.load(record, list) or []
+            if not path.exists() or digest(path.read_bytes()) in [*ours, digest(data)]:
                 break
             if not twin or ours[-1:] == [digest(data)]:  # nothing new to tell
                 return path
             path = path.with_suffix(f".new{path.suffix}")
         # Recorded first, and with the last one, so that a kill here confuses nothing.
-        self._save(record, [*ours[-1:], digest(data)])
+        self.save(record, [*ours[-1:], digest(data)])
         with atomic_write(path) as file:
             file.write(data)
         if path != original:
-            self.diverted[original] = path
+            self.messages.append(
+                f"{original} has been edited and was left alone. "
+                f"The new one is {path.name}."
+            )
         return path
 
-    def _load(self, key: str) -> Any:
+    def load(self, key: str, build: Callable[[Any], T]) -> T | None:
+        path = self.progress / f"{key}.json"
         try:
-            stored = json.loads((self.progress / f"{key}.json").read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return stored["data"] if stored["version"] == PROGRESS_VERSION else None
+            stored = json.loads(path.read_bytes())
+            if stored["version"] == PROGRESS_VERSION:
+                return build(stored["data"])
+        except FileNotFoundError:
+            pass
+        except (ValueError, KeyError, TypeError, AttributeError):
+            self.messages.append(f"{path} was damaged, and has been made again.")
+        return None
 
-    def _save(self, key: str, data: object) -> None:
+    def save(self, key: str, data: object) -> None:
         text = json.dumps({"version": PROGRESS_VERSION, "data": data})
         with atomic_write(self.progress / f"{key}.json") as file:
             file.write(text.encode())

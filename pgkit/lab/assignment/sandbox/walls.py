@@ -3,6 +3,7 @@
 import contextlib
 import os
 import platform
+import re
 import shutil
 import struct
 import subprocess
@@ -24,18 +25,28 @@ ENVIRONMENT = {
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
     ),
     "MPLBACKEND": "agg",
+    "LOKY_MAX_CPU_COUNT": "1",  # so that pgkit.compare asks for no worker
+    "PYTHONDONTWRITEBYTECODE": "1",  # it misses an edit within the same second
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",  # saves a search of every installed package
     "USER": "student",
 }
+CURES = {
+    "Unknown option": ". It is older than 0.7, as on Ubuntu 22.04. Upgrade it, or take "
+    "it from conda-forge",
+    "uid map|RTM_NEWADDR": ". AppArmor forbids its namespaces, as on Ubuntu 24.04. "
+    "Allow them until the next restart: "
+    "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
+    "namespace": ". This system or container forbids user namespaces",
+}
 
 # For each processor: its audit number, the numbers of clone and mmap, and the calls
-# refused outright: fork, vfork, shmget, msgget, unshare, memfd_create, socket,
-# socketpair and io_uring_setup.
+# refused outright: fork, vfork, shmget, msgget, unshare, memfd_create, socket and
+# io_uring_setup. socketpair is allowed, since a cell with `await` needs it.
 SYSTEM_CALLS = {
-    "x86_64": (0xC000003E, 56, 9, (57, 58, 29, 68, 272, 319, 41, 53, 425)),
-    "aarch64": (0xC00000B7, 220, 222, (194, 186, 97, 279, 198, 199, 425)),
+    "x86_64": (0xC000003E, 56, 9, (57, 58, 29, 68, 272, 319, 41, 425)),
+    "aarch64": (0xC00000B7, 220, 222, (194, 186, 97, 279, 198, 425)),
 }
 CLONE3, CLONE_THREAD, MAP_SHARED, MAP_GROWSDOWN = 435, 0x10000, 0x1, 0x100
 
@@ -51,9 +62,7 @@ class Walls:
             if not trust:
                 raise ValueError(
                     f"Submissions are untrusted code, and there is no sandbox here: "
-                    f"{obstacle}. Either install bubblewrap 0.7 or later (Debian and "
-                    "Ubuntu: sudo apt install bubblewrap), or grade on a Linux machine "
-                    "that has it, or pass --trust-submissions to run them with your "
+                    f"{obstacle}. Or pass --trust-submissions to run them with your "
                     "own rights."
                 )
 
@@ -119,13 +128,14 @@ class Walls:
         return [*options, "--remount-ro", "/dev", "--remount-ro", "/"]
 
     def _obstacle(self) -> str:
+        if sys.platform != "linux" or platform.machine() not in SYSTEM_CALLS:
+            return "it needs Linux, on an x86-64 or ARM64 processor"
         if not self.bubblewrap:
-            return "bwrap is not installed"
-        if platform.machine() not in SYSTEM_CALLS:
-            return f"it does not support {platform.machine()} processors"
+            return "bwrap is missing. Install it: sudo apt install bubblewrap"
         with self.start("pass") as process:
-            said = process.communicate()[0].decode(errors="replace")
-        return f"bwrap said {said.strip()!r}" if process.returncode else ""
+            said = process.communicate()[0].decode(errors="replace").strip()
+        cures = (cure for sign, cure in CURES.items() if re.search(sign, said))
+        return f"bwrap said {said!r}{next(cures, '')}" if process.returncode else ""
 
 
 def _site_packages() -> list[str]:
