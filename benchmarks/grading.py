@@ -47,12 +47,14 @@ def six_exercises(torch):
 def attempt(assignment, issued, student, rng):
     """A notebook with most answers right, and the points that each should earn."""
     cells, expected = json.loads(issued.read_bytes())["cells"], {}
+    for cell in cells:
+        cell["source"] = cell["source"].replace('id = ""', f'id = "{student}"')
     for exercise in assignment.checked:
         right = rng.random() < 0.8
         expected[exercise.name] = assignment.points[exercise.name] * right
         cell = next(cell for cell in cells if cell["source"] == exercise.starter)
         if isinstance(exercise, Number):
-            numbers = assignment.numbers.get(student, {}).get(exercise.name, {})
+            numbers = assignment.numbers(student).get(exercise.name, {})
             value = exercise.value(numbers) if right else 1e9
             cell["source"] = f"{exercise.variable} = {value}"
         elif right:
@@ -119,14 +121,14 @@ def grade_a_class(folder, size):
     assignment = assign(
         folder / "hw",
         exercises=six_exercises(False),
-        students=read_roster(folder / "roster.csv").students,
+        roster=read_roster(folder / "roster.csv"),
         seed=1,
     )
     rng, plan = random.Random(0), {}
     with zipfile.ZipFile(folder / "class.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for number, student in enumerate(students):
             mess = "" if number % ONE_IN else MESSES[number // ONE_IN % len(MESSES)]
-            issued = folder / "hw/student" / f"{student}.ipynb"
+            issued = folder / "hw/student/hw.ipynb"
             cells, expected = attempt(assignment, issued, student, rng)
             text = json.dumps({"cells": spoil(mess, cells, expected, assignment)})
             for copy in range({"missing": 0, "duplicate": 2}.get(mess, 1)):

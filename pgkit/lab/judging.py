@@ -29,7 +29,7 @@ class Verdict:
     """The verdict on one answer. It is true if the answer passed."""
 
     exercise: str
-    status: str  # "passed", "wrong" or "unanswered"
+    status: str  # "passed", "wrong", "unanswered", or "received" if it cannot be judged
     credit: float  # from 0 to 1
     detail: str
     mistake: str = ""  # the known mistake that the answer matches
@@ -40,6 +40,7 @@ class Verdict:
 
     def __repr__(self) -> str:
         verdict = {"passed": "✓ passed", "wrong": "✗ not right yet"}
+        verdict["received"] = "● has the right form, and is marked after you hand in"
         heading = f"{self.exercise}: {verdict.get(self.status, '○ not answered yet')}"
         cause = self.mistake and f"Likely cause: {self.mistake}"
         return "\n".join(filter(None, [heading, self.detail, cause]))

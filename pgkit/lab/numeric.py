@@ -1,9 +1,9 @@
 """Pencil problems: the answer is a number, and each student can have their own."""
 
+import hashlib
 import inspect
-import math
-import random
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,6 +28,26 @@ class Row(NamedTuple):
     mistake: str = ""
 
 
+class Draw(NamedTuple):
+    """The numbers that a student may get, and the book's, which they never get."""
+
+    choices: dict[str, list[Any]]
+    book: dict[str, Any]
+
+    def numbers(self, salt: str, exercise: str, student: str) -> dict[str, Any]:
+        """They depend on these three alone, on any computer and in any release."""
+        student = unicodedata.normalize("NFKC", student).strip().casefold()
+        for attempt in range(100):
+            text = f"{salt} {exercise} {student} {attempt}"
+            index, drawn = int(hashlib.sha256(text.encode()).hexdigest(), 16), {}
+            for name, choices in self.choices.items():
+                index, position = divmod(index, len(choices))
+                drawn[name] = choices[position]
+            if self.book | drawn != self.book:
+                return drawn
+        return {}  # there is nothing else to draw
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Number(Checked):
     """A number to work out. The defaults of `answer` are the book's numbers."""
@@ -39,34 +59,26 @@ class Number(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._templates = {"prompt": self.prompt, "hint": self.hint}
+        self.templates = self.prompt, self.hint
         for name in self.vary:
             if f"<<{name}>>" not in self.prompt:
                 raise ValueError(f"{self.name} varies {name}: put <<{name}>> in it.")
-        self.prompt, self.hint = self.text("prompt", {}), self.text("hint", {})
-        self.explanation = _fill(
+        self.prompt, self.hint = self.texts({})
+        self.explanation = fill(
             self.explanation, {**self._numbers({}), "answer": self._rounded()}
         )
 
-    def text(self, part: str, parameters: Parameters) -> str:
-        """The prompt or the hint, with one student's numbers."""
-        return _fill(self._templates[part], self._numbers(parameters))
+    def texts(self, parameters: Parameters) -> list[str]:
+        """The prompt and the hint, with one student's numbers."""
+        return [fill(text, self._numbers(parameters)) for text in self.templates]
 
     def value(self, parameters: Parameters) -> Any:
         return plain(self.answer(**self._numbers(parameters)))
 
-    def variants(self, count: int, seed: int) -> list[dict[str, Any]]:
-        """Numbers for `count` students. None repeat until all have been used."""
-        total = math.prod(len(choices) for choices in self.vary.values())
-        variants = []
-        for index in random.Random(seed).sample(range(total), min(total, count + 1)):
-            variant = {}
-            for name, choices in self.vary.items():
-                index, position = divmod(index, len(choices))
-                variant[name] = plain(choices[position])
-            if self._numbers(variant) != self._numbers({}):  # the book shows that one
-                variants.append(variant)
-        return [variants[i % len(variants)] if variants else {} for i in range(count)]
+    @property
+    def draw(self) -> Draw:
+        choices = {name: plain(values) for name, values in self.vary.items()}
+        return Draw(choices, plain(self._numbers({})))
 
     @property
     def starter(self) -> str:
@@ -79,10 +91,6 @@ class Number(Checked):
     @property
     def solution(self) -> str:
         return self._with_demo(f"{self.variable} = {self._rounded()}")
-
-    def check_call_for(self, parameters: Parameters) -> str:
-        numbers = "".join(f", {name}={value!r}" for name, value in parameters.items())
-        return f"{self.check_call[:-1]}{numbers})"
 
     def table(self, parameters: Parameters | None = None) -> list[Row]:
         """The first row that holds an answer judges it. If none does, it is WRONG."""
@@ -155,7 +163,7 @@ def _is_whole(value: Any) -> bool:
     return all(isinstance(x, int) for x in np.array(value, dtype=object).flat)
 
 
-def _fill(template: str, numbers: Parameters) -> str:
+def fill(template: str, numbers: Parameters) -> str:
     def number(match: re.Match[str]) -> str:
         if match[1] not in numbers:
             raise ValueError(f"{match[0]} is not a parameter of the answer.")

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from pgkit.cli import main
-from pgkit.lab import catalog
+from pgkit.lab import catalog, homework
 from pgkit.lab.assignment import notebooks
-from pgkit.lab.assignment.sandbox.walls import Walls
+from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.sandbox.walls import choose_walls
 
 COURSE = Path(__file__).with_name("course.py")
 
@@ -28,17 +29,25 @@ class Course:
     def assign(self, *options):
         return self.pgkit("assign", "--own", COURSE, "--out", self.hw, *options)
 
-    def cells(self, issued="hw1", **answers):
+    def cells(self, student="", **answers):
         """A finished notebook. A keyword replaces that variable's answer."""
         if not self.hw.exists():
             assert self.assign() == 0
-        path = self.hw / "student" / f"{issued}.ipynb"
+        path = self.hw / "student" / f"{self.hw.name}.ipynb"
         cells = json.loads(path.read_bytes())["cells"]
         for exercise in self.exercises.values():
             for cell in cells:
                 if exercise.check_call and cell["source"] == exercise.starter:
                     cell["source"] = answers.get(exercise.variable, exercise.solution)
+        for cell in cells:
+            cell["source"] = cell["source"].replace('id = ""', f'id = "{student}"')
         return cells
+
+    def personal(self, student, **answers):
+        """The same, with the pencil problem solved for the id that was typed."""
+        numbers = Assignment.load(self.hw / "key").numbers(student).get("bonus", {})
+        value = self.exercises["bonus"].value(numbers)
+        return self.cells(student, bonus=f"bonus = {value}", **answers)
 
     def hand_in(self, name, cells):
         cells = [notebooks.code(c) if isinstance(c, str) else c for c in cells]
@@ -60,6 +69,12 @@ class Course:
         return (self.results / f"{name}.html").read_text(encoding="utf-8")
 
 
+@pytest.fixture(autouse=True)
+def outside_any_assignment():
+    yield
+    homework.CURRENT.__init__()
+
+
 @pytest.fixture
 def exercises():
     return {exercise.name: exercise for exercise in catalog.exercises_from(COURSE)}
@@ -73,7 +88,7 @@ def course(tmp_path, exercises):
 @pytest.fixture(scope="session")
 def sandbox():
     try:
-        Walls()
+        choose_walls()
     except ValueError as error:
         if os.environ.get("PGKIT_REQUIRE_SANDBOX"):
             raise

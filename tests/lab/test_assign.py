@@ -52,18 +52,10 @@ def test_each_student_gets_their_own_numbers(course):
     roster = course.folder / "roster.csv"
     roster.write_text("id,name\n" + "".join(f"s{i},<i>{i}\n" for i in range(200)))
     assert course.assign("--roster", roster) == 0
-    texts = [path.read_text() for path in (course.hw / "student").glob("*.ipynb")]
-    prompts = {re.search(r"Discount \d+ twice by [\d.]+", text)[0] for text in texts}
-    assert len(prompts) > 120  # 200 free draws from 249 sets give about 138
-    assert "Discount 10 twice by 0.9." not in prompts
-    assert not any("For <i>" in text for text in texts)
-
-
-def test_an_id_cannot_leave_the_folder(course):
-    roster = course.folder / "roster.csv"
-    roster.write_text("id\n../../a\nb/c\n")
-    assert course.assign("--roster", roster) == 0
-    assert len(list((course.hw / "student").glob("*.ipynb"))) == 2
+    assignment = Assignment.load(course.hw / "key")
+    drawn = {tuple(assignment.numbers(f"s{i}")["bonus"].values()) for i in range(200)}
+    assert len(drawn) > 120  # 200 free draws from 249 sets give about 138
+    assert (0.9, 10) not in drawn
 
 
 @pytest.mark.parametrize(
@@ -129,6 +121,15 @@ def test_a_key_is_never_overwritten(course, capsys):
     assert (course.hw / "key/key.json").read_text() == key
 
 
+def test_a_version_2_key_opens(tmp_path):
+    shutil.copy(HERE / "data/key_2.json", tmp_path / "key.json")
+    assignment = Assignment.load(tmp_path)
+    assert assignment.numbers("s1") == {
+        "left-logit-slope": {"chance": 0.2, "left": 10, "right": 4}
+    }
+    assert assignment.students[0].types == "s1"
+
+
 def test_a_version_1_key_opens_and_a_newer_one_is_refused(tmp_path):
     stored = {
         "version": 1,
@@ -143,10 +144,10 @@ def test_a_version_1_key_opens_and_a_newer_one_is_refused(tmp_path):
     shutil.copy(HERE / "course.py", tmp_path / "own")
     (tmp_path / "key.json").write_text(json.dumps(stored))
     assignment = Assignment.load(tmp_path)
-    trial = assignment.trial(assignment.checked[0], "s1")
+    trial = assignment.checked[0].trial(7, assignment.numbers("s1")["bonus"])
     assert trial.judge(trial.run(5))
     for text, cause in [
-        (json.dumps(stored | {"version": 2}), "newer"),
+        (json.dumps(stored | {"version": 3}), "newer"),
         ("{", "damaged"),
         (json.dumps(stored | {"seed": "7"}), "damaged"),
         (json.dumps(stored | {"points": []}), "damaged"),

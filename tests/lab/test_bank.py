@@ -170,7 +170,7 @@ def test_what_enters_the_sandbox_holds_no_answer(exercise):
 @each([e for e in CHECKED if isinstance(e, Number)])
 def test_every_student_can_have_their_own_numbers(exercise):
     assert math.prod(map(len, exercise.vary.values())) >= 200
-    variants = exercise.variants(200, seed=0)
+    variants = [exercise.draw.numbers("", "", str(id)) for id in range(200)]
     caught = dict.fromkeys(exercise.mistakes, 0)
     for numbers in variants:
         trial = exercise.trial(parameters=numbers)

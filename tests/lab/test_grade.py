@@ -8,7 +8,6 @@ import pytest
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.grading.marking import Marker
 
-OTHER_NUMBERS = "bonus was issued with other numbers than it was judged by"
 UNDISCOUNTED = "def to_go(r, g):\n    return [sum(r[t:]) for t in range(len(r))]"
 
 
@@ -195,12 +194,7 @@ def test_a_roster_finds_the_missing_and_the_borrowed(course):
         "id,name\ns1,Ana Núñez\ns2,王小明\ns3,Cy Ode\ns4,Di Pa\n", "utf-8"
     )
     assert course.assign("--roster", roster, "--seed", 1) == 0
-    numbers = json.loads((course.hw / "key/key.json").read_bytes())["numbers"]
-
-    def work(student):
-        value = course.exercises["bonus"].value(numbers[student]["bonus"])
-        return course.cells(student, bonus=f"bonus = {value}")
-
+    work = course.personal
     course.hand_in("nunezana_LATE_55_90001_s1.ipynb", work("s1"))
     course.hand_in("Untitled.ipynb", work("s2"))
     course.hand_in("Cy Ode_77_assignsubmission_file/s1.ipynb", work("s1"))
@@ -208,7 +202,7 @@ def test_a_roster_finds_the_missing_and_the_borrowed(course):
     assert {s: (r["status"], r["total"]) for s, r in course.grades().items()} == {
         "s1": ("late", "5"),
         "s2": ("matched by the name inside the file Untitled.ipynb", "5"),
-        "s3": ("this notebook was issued to s1; " + OTHER_NUMBERS, "4"),
+        "s3": ("this notebook was issued to s1", "4"),
         "s4": ("missing: nothing handed in", ""),
         "stranger": ("not matched to the roster, and issued to s1", "5"),
     }
@@ -222,12 +216,11 @@ def test_students_text_stays_text(course):
     )
     course.hand_in('=1+1;@SUM(A1);"-1<img src=x>.ipynb', cells)
     assert list(course.grades()) == ["'=1+1;'@SUM(A1);\"'-1<img src=x>"]
-    pages = [path.read_text("utf-8") for path in course.results.rglob("*.html")]
-    assert len(pages) == 2
-    for page in pages:
-        assert "&lt;script&gt;" in page
-        assert "<script" not in page
-        assert "<img" not in page
+    feedback, summary = sorted(course.results.rglob("*.html"))
+    assert "&lt;script&gt;" in feedback.read_text("utf-8")
+    for page in (feedback, summary):
+        assert "<script>alert" not in page.read_text("utf-8")
+        assert "<img src=x" not in page.read_text("utf-8")
 
 
 def test_written_answers_are_gathered_and_their_marks_added(course, capsys):
@@ -236,7 +229,8 @@ def test_written_answers_are_gathered_and_their_marks_added(course, capsys):
     course.hand_in("007.ipynb", [*cells, notebooks.markdown("And of bias.")])
     course.hand_in("008.ipynb", course.cells())
     assert course.grades()["007"]["max"] == "5"
-    assert "It is because of variance.\n\nAnd of bias." in course.page("summary")
+    for words in ("It is because of variance.", "And of bias."):
+        assert f"<p>{words}</p>" in course.page("summary")
     assert course.page("summary").count("No answer found") == 1
 
     marks = course.results / "marks.csv"

@@ -1,6 +1,5 @@
 """An assignment in a real nbgrader course."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -36,10 +35,8 @@ def test_nbgrader_releases_and_grades_an_assignment(course, monkeypatch):
     assert "nbgrader_credit" not in released
     assert "VALIDATION FAILED" in nbgrader("validate", "release/hw1/hw1.ipynb")
 
-    numbers = json.loads((course.hw / "key/key.json").read_bytes())["numbers"]["s1"]
-    cells = course.cells(
+    cells = course.personal(
         "s1",
-        bonus=f"bonus = {course.exercises['bonus'].value(numbers['bonus'])}",
         to_go="def to_go(r, g):\n    return [sum(r[t:]) for t in range(len(r))]",
         Tally=course.exercises["tally"].starter,
     )

@@ -41,7 +41,7 @@ def test_an_answer_is_shown_wherever_it_was_written(course):
     }
     summary = course.page("summary")
     for words in ("Above!", "Inside!", "Stray!", "Copied!"):
-        assert f"<pre>{words}</pre>" in summary
+        assert f"<p>{words}</p>" in summary
     assert "No answer found" not in summary
     assert 'href="files/photo/page.jpg"' in summary
     copies = {path.name for path in (course.results / "files/photo").iterdir()}
@@ -105,7 +105,7 @@ def test_another_assignments_results_are_kept(course, capsys, is_recorded):
         (course.results / ".progress/assignment.json").unlink()
     before = (course.results / "grades.csv").read_text()
     course.hw = course.folder / "hw2"
-    course.hand_in("a.ipynb", course.cells("hw2", bonus=""))
+    course.hand_in("a.ipynb", course.cells(bonus=""))
     assert course.grade() == 1
     assert "grades of another assignment" in capsys.readouterr().err
     assert (course.results / "grades.csv").read_text() == before
@@ -145,15 +145,14 @@ def test_numbers_outlast_a_new_roster_and_a_new_seed_is_noticed(course):
         shutil.rmtree(course.hw, ignore_errors=True)
         (roster := course.folder / "roster.csv").write_text("\n".join(["id", *ids]))
         assert course.assign("--roster", roster, *options) == 0
-        return json.loads((course.hw / "key/key.json").read_bytes())["numbers"]
+        return set((course.hw / "key/answers.csv").read_text().splitlines())
 
-    numbers = assign(["s1", "s2"])
-    value = course.exercises["bonus"].value(numbers["s1"]["bonus"])
-    course.hand_in("s1.ipynb", course.cells("s1", bonus=f"bonus = {value}"))
-    assert assign(["new", "s2", "s1"]).items() >= numbers.items()
+    answers = assign(["s1", "s2"])
+    course.hand_in("s1.ipynb", course.personal("s1"))
+    assert assign(["new", "s2", "s1"]) > answers
     assert course.grades()["s1"]["total"] == "5"
     assign(["s1", "s2"], "--seed", 2)
-    assert "issued with other numbers" in course.grades()["s1"]["status"]
+    assert "another --seed" in course.grades()["s1"]["status"]
 
 
 def test_an_assignment_and_its_results_from_the_first_release(course):
@@ -170,3 +169,10 @@ def test_an_assignment_and_its_results_from_the_first_release(course):
     }
     assert (course.results / "marks.csv").read_bytes() == marks
     assert not list(course.results.rglob("*.new.*"))
+
+    # Its notebooks have their numbers in their text, so a new key is noticed.
+    key = json.loads((path := course.hw / "key/key.json").read_bytes())
+    key["numbers"]["s1"] = key["numbers"]["s2"]
+    path.write_text(json.dumps(key))
+    assert course.pgkit("mend", course.hw) == 0
+    assert "issued with other numbers" in course.grades()["s1"]["status"]

@@ -79,7 +79,7 @@ def test_course_files_among_the_libraries_are_hidden(sandbox, tmp_path, monkeypa
         (site / name).touch()
     monkeypatch.syspath_prepend(site)
     code = f"import os; print([f for _, _, fs in os.walk({str(site)!r}) for f in fs])"
-    with walls.Walls([site / "key"]).start(code) as process:
+    with walls.Bubblewrap([site / "key"]).start(code) as process:
         assert process.communicate()[0].decode().strip() == "['library.py']"
 
 
@@ -105,5 +105,5 @@ def test_a_bubblewrap_that_fails_is_explained(tmp_path, monkeypatch, said, cure)
     stand_in.chmod(0o755)
     monkeypatch.setattr(shutil, "which", lambda name: str(stand_in))
     with pytest.raises(ValueError, match=cure) as error:
-        walls.Walls()
+        walls.choose_walls()
     assert "apt install" not in str(error.value)

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from pgkit.lab import catalog
-from pgkit.lab.assignment.grading.grader import grade
-from pgkit.lab.assignment.handout import WHEEL_FOLDER, assign, verify
-from pgkit.lab.assignment.key import valid_points
+from pgkit.lab.assignment.handout import WHEEL_FOLDER, assign, mend, verify
+from pgkit.lab.assignment.key import Assignment, valid_points
 from pgkit.lab.assignment.roster import Roster, read_roster
 from pgkit.lab.assignment.sandbox.job import Limits
 
@@ -33,6 +32,10 @@ def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add("--seed", type=int, help="for the numbers and unseen inputs (default: random)")
     add("--out", type=_path, required=True, help="a new folder, which names the work")
 
+    mending = commands.add_parser("mend", help="write one again from its edited key")
+    mending.set_defaults(handler=lambda args: _tell(mend(args.folder), args.folder))
+    mending.add_argument("folder", type=_path, help="the one that `pgkit assign` wrote")
+
     grading = commands.add_parser("grade", help="grade a folder or zip of notebooks")
     grading.set_defaults(handler=_grade)
     add = grading.add_argument
@@ -40,12 +43,15 @@ def add_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add("submissions", type=_path, help="a folder or zip, as the platform gives it")
     add("--out", type=_path, required=True, help="the folder for results")
     add("--roster", type=_path, help="a class list, in place of the assignment's")
+    add("--column", default="", help="its title in Canvas, if not the folder's name")
     add("--seconds", type=_positive, default=Limits.seconds,
         help="processor time for a cell; an exercise gets three times as much "
         "(default: %(default)s)")  # fmt: skip
     add("--memory", type=_positive, default=Limits.memory_mb, metavar="MB",
         help="memory for a submission (default: %(default)s)")  # fmt: skip
     add("--jobs", type=_positive, help="submissions at once (default: one a core)")
+    add("--throwaway-machine", action="store_true",
+        help="as root in a container: run them as other users")  # fmt: skip
     add("--trust-submissions", action="store_true",
         help="if there is no sandbox, run them with your own rights")  # fmt: skip
 
@@ -103,27 +109,32 @@ def _assign(args: argparse.Namespace) -> None:
         if not equals:
             raise ValueError(f"Write --points as in reward-to-go=5, not {item!r}.")
         points[name] = valid_points(value, "--points")
-    roster = read_roster(args.roster) if args.roster else Roster()
+    roster = read_roster(args.roster) if args.roster else None
     assignment = assign(
         args.out,
         chapters=args.chapters,
         exercises=args.names + args.exercises,
         own=args.own,
         points=points,
-        students=roster.students,
+        roster=roster,
         seed=args.seed,
     )
+    if roster:
+        _describe(roster)
+    _tell(assignment, args.out)
+
+
+def _tell(assignment: Assignment, folder: Path) -> None:
     minutes = sum(exercise.minutes for exercise in assignment.exercises)
     print(
         f"{assignment.name}: {_count(len(assignment.exercises), 'exercise')}, "
         f"{_count(sum(assignment.points.values()), 'point')}, about {minutes} minutes."
     )
-    _describe(roster)
-    copies = len(assignment.students)
-    what = f"one notebook for each of {copies} students" if copies else "the notebook"
-    print(f"Hand out {what}, from {args.out / 'student'}.")
-    print(f"Keep {args.out / 'key'} to yourself: grading needs it.")
-    for wheel in (args.out / WHEEL_FOLDER).glob("*.whl"):
+    asks = assignment.asks_for and f" Students type their {assignment.asks_for} in it."
+    if not assignment.issued:
+        print(f"Hand out {folder / 'student' / assignment.name}.ipynb.{asks}")
+    print(f"Keep {folder / 'key'} to yourself: grading needs it.")
+    for wheel in (folder / WHEEL_FOLDER).glob("*.whl"):
         cause = "" if shutil.which("git") else " (git is not installed)"
         print(
             f"No repository is known to install pgkit from{cause}, so students who "
@@ -132,13 +143,17 @@ def _assign(args: argparse.Namespace) -> None:
 
 
 def _grade(args: argparse.Namespace) -> None:
+    from pgkit.lab.assignment.grading.grader import grade  # other commands start sooner
+
     try:
         gradebook, store = grade(
             args.assignment,
             args.submissions,
             args.out,
             roster=args.roster,
+            column=args.column,
             trust=args.trust_submissions,
+            throwaway=args.throwaway_machine,
             limits=Limits(args.seconds, args.memory),
             jobs=args.jobs,
         )
@@ -147,12 +162,12 @@ def _grade(args: argparse.Namespace) -> None:
     _describe(gradebook.roster)
     rows = gradebook.rows
     graded = sum(not row.marks.failure for row in rows)
-    attention = sum(row.status != "ok" for row in rows)
+    attention = sum(row.status not in ("ok", "excused") for row in rows)
     print(f"Graded {graded} of {len(rows)}. Statuses to look at: {attention}.")
     if unmarked := gradebook.uncounted:
         print(
             f"Totals are out of {gradebook.maximum:g}, without {', '.join(unmarked)}. "
-            f"Mark written answers in {args.out / 'marks.csv'}, and grade again."
+            "Mark the written answers in summary.html, and grade again."
         )
     print(f"See {args.out / 'grades.csv'} and {args.out / 'summary.html'}.")
     for message in dict.fromkeys(store.messages):

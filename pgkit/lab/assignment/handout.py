@@ -1,18 +1,22 @@
 """Choose exercises, and write an assignment's notebooks and key."""
 
 import ast
+import hashlib
 import re
 import secrets
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pgkit.lab import catalog, install
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.key import POINTS, Assignment
-from pgkit.lab.assignment.roster import Student
+from pgkit.lab.assignment.machine.bundle import write_autograder
+from pgkit.lab.assignment.roster import Roster
+from pgkit.lab.assignment.tables import as_csv
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.functions import Function
+from pgkit.lab.judging import show
 from pgkit.lab.numeric import Number
 from pgkit.lab.source import global_names, standalone
 
@@ -28,7 +32,7 @@ def assign(
     exercises: Sequence[str] = (),
     own: Sequence[Path] = (),
     points: Mapping[str, float] | None = None,
-    students: Sequence[Student] = (),
+    roster: Roster | None = None,
     seed: int | None = None,
 ) -> Assignment:
     """Write ``out/student`` and ``out/key``. Every exercise in `own` is included."""
@@ -50,16 +54,42 @@ def assign(
         worth | dict(points or {}),
         seed or 1 + secrets.randbits(48),
         list(own),
-        list(students),
     )
-    assignment.deal_numbers(seed or 0)
+    if roster:
+        assignment.students, assignment.asks_for = roster.students, roster.asks_for
+        assignment.draws = {e.name: e.draw for e in chosen if isinstance(e, Number)}
+        # Not from a random seed, so that writing it again changes nobody's numbers.
+        # It is short, since students see it and must not learn the seed from it.
+        assignment.salt = hashlib.sha256(
+            f"{assignment.name} {seed}".encode()
+        ).hexdigest()[:4]
 
     # A failure halfway leaves nothing that could be handed out by mistake.
     shutil.rmtree(draft, ignore_errors=True)
+    assignment.save(draft / "key")
+    if roster and roster.platform:
+        shutil.copyfile(roster.table.path, draft / "key/roster.csv")
     _write(assignment, draft, out / "key")
     for part in sorted(draft.iterdir()):  # "student" comes last
         part.rename(out / part.name)
     draft.rmdir()
+    return assignment
+
+
+def mend(folder: Path) -> Assignment:
+    """Write everything again from `key.json` and `key/own`, once they are edited."""
+    key = folder / "key"
+    assignment = Assignment.load(key)
+    for exercise in assignment.exercises:
+        if exercise.chapter == catalog.OWN:
+            verify(exercise)
+    check_together(assignment.exercises)
+    # The grader tells a student's words from ours by the wording that they were given.
+    (key / "earlier").mkdir(exist_ok=True)
+    for path in key.glob("nbgrader/*.ipynb"):
+        name = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+        shutil.copyfile(path, key / f"earlier/{name}.ipynb")
+    _write(assignment, folder, key)
     return assignment
 
 
@@ -143,24 +173,42 @@ def check_together(chosen: list[Exercise]) -> None:
 
 
 def _write(assignment: Assignment, folder: Path, final_key: Path) -> None:
-    repository = install.find_repository()
+    repository, key, name = install.find_repository(), folder / "key", assignment.name
     first_cell = install.install_cell(repository)
-    key, taken = folder / "key", set[str]()
-    assignment.save(key)
-    notebooks.write_notebook(
-        key / "solutions.ipynb", notebooks.solutions_notebook(assignment, first_cell)
-    )
-    notebooks.write_notebook(
-        key / "nbgrader" / f"{assignment.name}.ipynb",
-        notebooks.nbgrader_notebook(assignment, first_cell, final_key),
-    )
-    for id in [student.id for student in assignment.students] or [""]:
-        notebooks.write_notebook(
-            folder
-            / "student"
-            / f"{file_name(id, taken) if id else assignment.name}.ipynb",
-            notebooks.student_notebook(assignment, first_cell, id),
+    copies = {
+        key / "solutions.ipynb": notebooks.solutions_notebook(assignment, first_cell),
+        key / f"nbgrader/{name}.ipynb": notebooks.nbgrader_notebook(
+            assignment, first_cell, final_key
+        ),
+    }
+    if not assignment.issued:  # or each student has a notebook of their own already
+        copies[folder / f"student/{name}.ipynb"] = notebooks.student_notebook(
+            assignment, first_cell
         )
+    for path, cells in copies.items():
+        notebooks.write_notebook(path, cells)
+    if assignment.students:
+        (key / "answers.csv").write_text(
+            as_csv(_answers(assignment)), "utf-8", newline=""
+        )
+    write_autograder(key)
     if repository is None:
-        (folder / WHEEL_FOLDER).mkdir()
+        (folder / WHEEL_FOLDER).mkdir(exist_ok=True)
         install.write_wheel(folder / WHEEL_FOLDER)
+
+
+def _answers(assignment: Assignment) -> Iterator[list[object]]:
+    pencil = [e for e in assignment.exercises if isinstance(e, Number)]
+    yield [
+        "student",
+        "name",
+        "types",
+        *(e.name + end for e in pencil for end in ("", " numbers")),
+    ]
+    for student in assignment.students:
+        row: list[object] = [student.id, student.name, student.types]
+        numbers = assignment.numbers(student.types, student.id)
+        for exercise in pencil:
+            value = exercise.value(own := numbers.get(exercise.name, {}))
+            row += [show(value) if isinstance(value, list) else value, show(own)[1:-1]]
+        yield row

@@ -9,15 +9,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pgkit.lab import catalog
+from pgkit.lab import catalog, homework
 from pgkit.lab.assignment.roster import Roster, Student
 from pgkit.lab.exercise import Checked, Exercise, Parameters
-from pgkit.lab.judging import Trial
-from pgkit.lab.numeric import Number
+from pgkit.lab.numeric import Draw
 
-KEY_VERSION = 1
+KEY_VERSION = 2
 DAMAGED = (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError)
 POINTS = {"easy": 1.0, "medium": 2.0, "hard": 3.0}
+
+Numbers = dict[str, Parameters]  # one student's, for each pencil problem
 
 
 @dataclass
@@ -28,8 +29,11 @@ class Assignment:
     seed: int  # secret: it draws the inputs that students have not seen
     own_files: list[Path] = field(default_factory=list)
     students: list[Student] = field(default_factory=list)
-    # For each student's id, the numbers in each of their pencil problems.
-    numbers: dict[str, dict[str, Parameters]] = field(default_factory=dict)
+    asks_for: str = ""  # the roster's name for the id that students type, if they do
+    salt: str = ""  # public: with that id, it decides their numbers
+    draws: dict[str, Draw] = field(default_factory=dict)  # for each pencil problem
+    # Version 1 gave each student a notebook of their own, with these numbers in it.
+    issued: dict[str, Numbers] = field(default_factory=dict)
 
     @property
     def checked(self) -> list[Checked]:
@@ -42,22 +46,17 @@ class Assignment:
     @property
     def code(self) -> str:
         """Printed in the notebooks, to tell this assignment from others."""
-        return f"{_hash(self.name, *(e.name for e in self.exercises)):08x}"
+        names = [self.name, *(exercise.name for exercise in self.exercises)]
+        return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:8]
 
-    def trial(self, exercise: Checked, student: str = "") -> Trial:
-        numbers = self.numbers.get(student, {}).get(exercise.name)
-        return exercise.trial(self.seed, numbers)
-
-    def deal_numbers(self, seed: int) -> None:
-        """A student's numbers depend on nobody else, and not on the secret seed."""
-        self.numbers = {
-            student.id: {
-                e.name: e.variants(1, _hash(self.name, seed, e.name, student.id))[0]
-                for e in self.exercises
-                if isinstance(e, Number)
-            }
-            for student in self.students
-        }
+    def numbers(self, *ids: str) -> Numbers:
+        """The numbers of the first of these ids that has any."""
+        for id in filter(None, ids):
+            if id in self.issued:
+                return self.issued[id]
+            if self.draws:
+                return {n: d.numbers(self.salt, n, id) for n, d in self.draws.items()}
+        return {}
 
     def save(self, key: Path) -> None:
         key.mkdir(parents=True)
@@ -70,8 +69,10 @@ class Assignment:
             "seed": self.seed,
             "points": self.points,
             "own": [path.name for path in self.own_files],
+            "asks_for": self.asks_for,
+            "salt": self.salt,
+            "draws": self.draws,
             "students": [asdict(student) for student in self.students],
-            "numbers": self.numbers,
         }
         text = json.dumps(stored, indent=1, ensure_ascii=False)
         (key / "key.json").write_text(text, encoding="utf-8")
@@ -87,6 +88,8 @@ class Assignment:
             stored = json.loads(path.read_bytes())
             if stored["version"] > KEY_VERSION:
                 raise ValueError(f"{path} is from a newer pgkit. Upgrade to read it.")
+            if stored["version"] == 1:
+                stored |= {"asks_for": "", "salt": "", "draws": {}}
             own_files = [key / "own" / name for name in stored["own"]]
             own = {e.name: e for f in own_files for e in catalog.exercises_from(f)}
             return cls(
@@ -96,7 +99,10 @@ class Assignment:
                 operator.index(stored["seed"]),
                 own_files,
                 [Student(**student) for student in stored["students"]],
-                {id: dict(numbers) for id, numbers in stored["numbers"].items()},
+                stored["asks_for"],
+                stored["salt"],
+                {name: Draw(*draw) for name, draw in stored["draws"].items()},
+                {id: dict(own) for id, own in stored.get("numbers", {}).items()},
             )
         except DAMAGED as error:
             raise ValueError(
@@ -111,10 +117,6 @@ def valid_points(text: str | float, where: object) -> float:
     raise ValueError(f"{where}: points must be a number, 0 or more, and not {text!r}.")
 
 
-def _hash(*parts: object) -> int:
-    return int(hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8], 16)
-
-
 def nbgrader_credit(name: str, answer: Any, seed: int, key: str = "") -> float:
     """The share of an exercise's points that an answer earns, in an nbgrader test.
 
@@ -123,15 +125,20 @@ def nbgrader_credit(name: str, answer: Any, seed: int, key: str = "") -> float:
     if key:
         assignment = Assignment.load(Path(key))
         exercise: Exercise = next(e for e in assignment.checked if e.name == name)
-        student = Path.cwd().parent.name  # nbgrader works in <student>/<assignment>
-        ids = Roster(assignment.students).called(student)
-        if assignment.numbers and isinstance(exercise, Number) and len(ids) != 1:
-            raise ValueError(f"{student} is not an id on this assignment's roster.")
-        numbers = assignment.numbers.get(min(ids, default=""), {}).get(name)
+        roster, typed = Roster(assignment.students), homework.CURRENT.student
+        folder = Path.cwd().parent.name  # nbgrader works in <student>/<assignment>
+        owners = roster.called(folder)
+        if assignment.issued and len(owners) != 1:
+            raise ValueError(f"{folder} is not an id on this assignment's roster.")
+        if owners and roster.called(typed) - owners:
+            print(f"This notebook has the id {typed}, which is another student's.")
+            typed = ""
+        ids = roster.ids_of(min(owners, default=folder))
+        numbers = assignment.numbers(typed, *ids).get(name)
     else:
         exercise, numbers = catalog.find(name), None
     assert isinstance(exercise, Checked)
     trial = exercise.trial(seed, numbers)
-    result = trial.judge(trial.run(answer))
-    print(result)
-    return result.credit
+    verdict = trial.judge(trial.run(answer))
+    print(verdict)
+    return verdict.credit

@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.visible import HINT, packed_homework, with_hint
 from pgkit.lab.catalog import OWN
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.numeric import Number
 
 Cell = dict[str, Any]
 
+# A notebook from a key of version 1 may name its student after the assignment.
 STAMP = re.compile(
     r'^# pgkit assignment (\w{8}) ("[^\n]*?")(?: for ("[^\n]*"))?$', re.M
 )
+SALT = re.compile(r'^homework\.begin\(\s*"(\w*)"', re.M)
+TYPED_ID = re.compile(r"""^student_id *= *(?:(["'])(.*?)\1|([^\s#]+))""", re.M)
 # Which exercise a cell starts or answers. It must match `heading` and `answer_label`.
 SECTION = re.compile(
     r"^(?:#+ \d+\. [^\n]*\n\s*|\*\*Your answer to )`([a-z0-9-]+)`", re.M
@@ -25,8 +29,7 @@ SECTION = re.compile(
 LABELS = re.compile(
     r"^#+ \d+\. .*\n\s*`.*|\*\*Your answer to `.*?`:\*\*|^For .*own\.$", re.M
 )
-HINT = "<details><summary>Hint</summary>"
-OURS = re.compile(f"{LABELS.pattern}|{HINT}|Run the next cell first", re.M)
+OURS = re.compile(f"{LABELS.pattern}|{HINT}|Run the next cell", re.M)
 PLACEHOLDER = "*Write here.*"
 
 INSTRUCTIONS = """\
@@ -34,25 +37,39 @@ Run the next cell first. Answer each exercise in the cell below it, and keep the
 that it gives. A cell with `pgkit.check` tells you what is wrong so far; your work is \
 marked on other inputs of the same kind. Hand in this notebook as an `.ipynb` file \
 (in Colab: File, Download)."""
+PERSONAL = "Run the next cell to see this question, with numbers of your own."
 
 
-def student_notebook(assignment: Assignment, install: str, id: str = "") -> list[Cell]:
-    cells = _opening(assignment, install, id)
+def student_notebook(assignment: Assignment, install: str) -> list[Cell]:
+    cells = _opening(assignment, install)
+    if (packed := packed_homework(assignment)) or assignment.asks_for:
+        begin = f'\nhomework.begin("{assignment.salt}", "{packed}")' if packed else ""
+        cells[-1]["source"] += f"\nfrom pgkit.lab import homework\n{begin}"
+    if assignment.asks_for:
+        ask = (
+            f"# Type your {assignment.asks_for} between the quotes, and run this cell."
+        )
+        cells.append(code(f'{ask}\nstudent_id = ""\nhomework.sign(student_id)'))
     for exercise in assignment.exercises:
-        cells.append(markdown(heading(assignment, exercise, id)))
+        if exercise.name in assignment.draws:
+            cells.append(markdown(heading(assignment, exercise, PERSONAL)))
+            cells.append(code(f'homework.show("{exercise.name}")'))
+        else:
+            cells.append(markdown(heading(assignment, exercise)))
         cells += [code(exercise.starter)] if exercise.starter else []
-        cells.append(_closing(assignment, exercise, id))
+        cells.append(_closing(assignment, exercise))
     return cells
 
 
 def solutions_notebook(assignment: Assignment, install: str) -> list[Cell]:
+    """With the book's numbers. Each student's answers are in `answers.csv`."""
     cells = _opening(assignment, install)
     for exercise in assignment.exercises:
         cells.append(markdown(heading(assignment, exercise)))
-        if exercise.solution:
-            cells.append(code(exercise.solution))
+        cells += [code(exercise.solution)] if exercise.solution else []
         if isinstance(exercise, Checked):
-            cells.append(_closing(assignment, exercise))
+            is_own = exercise.chapter == OWN
+            cells.append(code(unchecked(exercise) if is_own else exercise.check_call))
         cells.append(markdown(f"**Solution.** {exercise.explanation}"))
     return cells
 
@@ -77,17 +94,13 @@ def nbgrader_notebook(assignment: Assignment, install: str, key: Path) -> list[C
     return cells
 
 
-def heading(assignment: Assignment, exercise: Exercise, student: str = "") -> str:
-    prompt, hint = exercise.prompt, exercise.hint
-    if isinstance(exercise, Number):
-        numbers = assignment.numbers.get(student, {}).get(exercise.name, {})
-        prompt, hint = exercise.text("prompt", numbers), exercise.text("hint", numbers)
+def heading(assignment: Assignment, exercise: Exercise, text: str = "") -> str:
     points = assignment.points[exercise.name]
     return (
         f"## {assignment.exercises.index(exercise) + 1}. {exercise.title}\n\n"
         f"`{exercise.name}` · {points:g} point{'s' * (points != 1)} · "
-        f"{exercise.difficulty} · about {exercise.minutes} minutes\n\n{prompt}\n\n"
-        f"{HINT}\n\n{hint}\n\n</details>"
+        f"{exercise.difficulty} · about {exercise.minutes} minutes\n\n"
+        f"{text or with_hint(exercise.prompt, exercise.hint)}"
     )
 
 
@@ -96,6 +109,7 @@ def answer_label(exercise: Exercise) -> str:
 
 
 def unchecked(exercise: Checked) -> str:
+    """Stands for a check that the notebook cannot make. The grader makes it."""
     return f"# {exercise.variable} is checked after you hand in."
 
 
@@ -120,27 +134,17 @@ def write_notebook(path: Path, cells: list[Cell]) -> None:
     path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), "utf-8")
 
 
-def _opening(assignment: Assignment, install: str, id: str = "") -> list[Cell]:
+def _opening(assignment: Assignment, install: str) -> list[Cell]:
     title = f"# {_as_text(assignment.name)}"
     stamp = f"# pgkit assignment {assignment.code} {json.dumps(assignment.name)}"
-    if id:
-        who = _as_text(next(s.name for s in assignment.students if s.id == id) or id)
-        title += f"\n\nFor {who}. The numbers in the pencil problems are your own."
-        stamp += f" for {json.dumps(id)}"
     return [markdown(f"{title}\n\n{INSTRUCTIONS}"), code(f"{stamp}\n{install}")]
 
 
-def _closing(assignment: Assignment, exercise: Exercise, student: str = "") -> Cell:
+def _closing(assignment: Assignment, exercise: Exercise) -> Cell:
     """The cell that carries an exercise's points: its check, or its written answer."""
+    cell = code(exercise.check_call)
     if not isinstance(exercise, Checked):
         cell = markdown(f"{answer_label(exercise)}\n\n{PLACEHOLDER}")
-    elif exercise.chapter == OWN:
-        cell = code(unchecked(exercise))
-    elif isinstance(exercise, Number):
-        numbers = assignment.numbers.get(student, {}).get(exercise.name, {})
-        cell = code(exercise.check_call_for(numbers))
-    else:
-        cell = code(exercise.check_call)
     cell["metadata"]["nbgrader"] = {
         "schema_version": 3,
         "grade_id": exercise.name,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgkit.lab.assignment.tables import read_table, squash
+from pgkit.lab.assignment.tables import Table, read_table, squash
 
 # Headings, as `squash` spells them. The first that a roster has is used.
 IDS = (
@@ -28,11 +28,16 @@ class Student:
     id: str
     name: str
     aliases: list[str]  # other spellings, and accounts such as "Canvas:55"
+    types: str = ""  # the id that they know and type, which need not be `id`
 
 
 class Roster:
-    def __init__(self, students: Sequence[Student] = (), columns: str = "") -> None:
-        self.students, self.columns = list(students), columns
+    def __init__(self, students: Sequence[Student] = ()) -> None:
+        self.students = list(students)
+        # Where it was read from a file: the columns used, and each student's line.
+        self.columns, self.asks_for, self.lines = "", "", dict[str, int]()
+        self.table, self.platform = Table(), ""
+        self._types = {student.id: student.types for student in students}
         self.names = {student.id: student.name for student in students}
         self._exact = {id.casefold(): {id} for id in self.names}
         self._ids, self._aliases = defaultdict(set), defaultdict(set)
@@ -54,6 +59,14 @@ class Roster:
     def with_account(self, series: str, account: str) -> set[str]:
         return set(self._accounts.get((series, squash(account)), ()))
 
+    def account_of(self, student: str, series: str) -> str:
+        own = (key for key, ids in self._accounts.items() if student in ids)
+        return next((account for kind, account in own if kind == series), "")
+
+    def ids_of(self, student: str) -> tuple[str, str]:
+        """What a student's numbers would be drawn from, if they typed nothing."""
+        return self._types.get(student, ""), student
+
     def has_accounts(self, series: str) -> bool:
         return any(key[0] == series for key in self._accounts)
 
@@ -74,12 +87,17 @@ class Roster:
 
 def read_roster(path: Path) -> Roster:
     table = read_table(path, {*IDS, *NAMES, *LAST_NAMES})
-    if table is None:
+    is_moodle = _translate_worksheet(table)
+    headings = dict(zip(table.keys, table.header, strict=True))
+    if not headings.keys() & {*IDS, *NAMES, *LAST_NAMES}:
         raise ValueError(
             f'{path} has no heading row. Add one that names an "id" column, '
             'a "name" column, or both.'
         )
-    headings, rows = table
+    rows = {
+        line: {k: " ".join(c.split()) for k, c in zip(table.keys, cells, strict=True)}
+        for line, cells in table.rows.items()
+    }
 
     def column(choices: tuple[str, ...]) -> str:
         return next((h for h in choices if any(r.get(h) for r in rows.values())), "")
@@ -87,9 +105,15 @@ def read_roster(path: Path) -> Roster:
     ids, whole, first, last = map(column, (IDS, NAMES, FIRST_NAMES, LAST_NAMES))
     parts = [whole] if whole and (last or not first) else [first, last or whole]
     parts = [heading for heading in parts if heading]
-    is_canvas = {"student", "id", "section"} <= headings.keys()
+    is_canvas = {"id", "section"} <= {*headings} and table.keys[0] in (
+        "student",
+        "lastname",
+    )
+    # Students do not know the numbers that Canvas and Moodle have given them.
+    unknown = "id" if is_canvas else "identifier" if is_moodle else ""
+    typed = column(tuple(heading for heading in IDS if heading != unknown))
 
-    students, lines = list[Student](), dict[str, int]()
+    students, seen_on = list[Student](), dict[str, int]()
     for line, row in rows.items():
         where, name = f"{path}, line {line}", " ".join(row[h] for h in parts).strip()
         identifier = row[ids].removeprefix("#") if ids else name  # D2L adds the "#"
@@ -109,17 +133,53 @@ def read_roster(path: Path) -> Roster:
                 f"{where}: the spreadsheet rewrote the id as {identifier}. "
                 "Format that column as text, and enter the ids again."
             )
-        if (seen := lines.setdefault(identifier.casefold(), line)) != line:
+        if (seen := seen_on.setdefault(identifier.casefold(), line)) != line:
             raise ValueError(
                 f"{where}: {identifier} is also on line {seen}. "
                 "Each student needs an id of their own."
             )
-        students.append(Student(identifier, name, _aliases(row, name, is_canvas)))
+        types = row.get(typed, "").removeprefix("#") or name or identifier
+        students.append(
+            Student(identifier, name, _aliases(row, name, is_canvas), types)
+        )
     if not students:
         raise ValueError(f"{path} lists no students.")
     names = " and ".join(f'"{headings[heading]}"' for heading in parts) or "no column"
     used = f'ids from "{headings[ids]}", names' if ids else "no id column, so ids"
-    return Roster(students, f"{used} from {names}")
+    roster = Roster(students)
+    roster.columns, roster.table = f"{used} from {names}", table
+    roster.asks_for = " ".join(headings.get(typed, "full name").split())
+    roster.lines = {student.id: seen_on[student.id.casefold()] for student in students}
+    roster.platform = "Canvas" if is_canvas else "Moodle" if is_moodle else ""
+    return roster
+
+
+def _translate_worksheet(table: Table) -> bool:
+    """Know Moodle's grading worksheet by its shape, which is alike in any language.
+
+    Its first column is "Participant 81" and the like, and one column is the maximum.
+    """
+    columns = [table.column(index) for index in range(len(table.keys))]
+    maxima = [
+        index
+        for index, cells in enumerate(columns)
+        if len(set(cells)) == 1 and re.fullmatch(r"\d+[.,]\d\d", cells[0])
+    ]
+    if not maxima or len({re.sub(r"\d+$", "#", cell) for cell in columns[0]}) > 1:
+        return False
+    if not re.fullmatch(r"\D{2,}\d+", columns[0][0]) or len(columns) < maxima[-1] + 3:
+        return False
+    table.keys[0], table.keys[maxima[-1]] = "identifier", "maximumgrade"
+    if (
+        maxima[-1] > 3
+        and 2 * len(set(columns[1])) > len(columns[1])
+        and table.keys[1] != "status"
+    ):
+        table.keys[1] = "fullname"
+    for index, cells in enumerate(columns[: maxima[-1]]):
+        if all("@" in cell for cell in cells):
+            table.keys[index] = "emailaddress"
+    return True
 
 
 def _aliases(row: dict[str, str], name: str, is_canvas: bool) -> list[str]:
@@ -131,6 +191,6 @@ def _aliases(row: dict[str, str], name: str, is_canvas: bool) -> list[str]:
     spellings |= {f"Group:{squash(row[h])}" for h in GROUPS if row.get(h)}
     canvas = row["id"] if is_canvas else row.get("canvasuserid")
     spellings.add(f"Canvas:{canvas}" if canvas else "")
-    if participant := re.fullmatch(r"\D+ (\d+)", row.get("identifier", "")):
+    if participant := re.fullmatch(r"\D{2,}(\d+)", row.get("identifier", "")):
         spellings.add(f"Moodle:{participant[1]}")
     return sorted(spellings - {""})

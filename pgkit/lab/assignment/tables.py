@@ -5,14 +5,23 @@ import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgkit.support.files import spreadsheet_text
 
 MAX_BYTES = 10_000_000
 
-# The headings as written, and the rows by line. Both have squashed headings for keys.
-Table = tuple[dict[str, str], dict[int, dict[str, str]]]
+
+@dataclass
+class Table:
+    path: Path = Path()
+    header: list[str] = field(default_factory=list)  # as written
+    keys: list[str] = field(default_factory=list)  # the same, squashed
+    rows: dict[int, list[str]] = field(default_factory=dict)  # by line
+
+    def column(self, index: int) -> list[str]:
+        return [cells[index] for cells in self.rows.values()]
 
 
 def squash(text: str) -> str:
@@ -22,8 +31,8 @@ def squash(text: str) -> str:
     return "".join(kept).lstrip("0") or text
 
 
-def read_table(path: Path, known: Collection[str]) -> Table | None:
-    """The table under a row with a `known` heading, or None if there is none."""
+def read_table(path: Path, known: Collection[str]) -> Table:
+    """The table under a row with a `known` heading, or else under the first row."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES // 10**6} MB.")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
@@ -38,31 +47,27 @@ def read_table(path: Path, known: Collection[str]) -> Table | None:
         for position, (_, cells) in enumerate(rows[:20])
         if any(squash(cell) in known for cell in cells)
     ]
-    if not headers:
-        return None
-    _, position, delimiter = max(headers, key=lambda header: header[:2])
-    rows = tables[delimiter][-position:]
+    _, position, delimiter = max(headers, key=lambda h: h[:2], default=(0, 0, ","))
+    if not (rows := tables[delimiter][-position:]):
+        return Table(path)
     # A quote that is never closed would swallow the students on the lines below it.
     if any("\n" in cell for _, cells in rows for cell in cells):
         _rows(path, text, delimiter, strict=True)
     (header_line, header), *body = [
-        (line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows
+        (line, [cell.strip() for cell in cells]) for line, cells in rows
     ]
     keys = [squash(cell) for cell in header]
     for key, heading in zip(keys, header, strict=True):
         if key in known and keys.count(key) > 1:
             raise ValueError(f"{path}, line {header_line}: two {heading} columns.")
     for line, cells in body:
-        if any(cells[len(header) :]):
+        if headers and any(cells[len(header) :]):
             raise ValueError(
                 f"{path}, line {line}: more values than headings. "
                 "Put quotes around a name that has a comma in it."
             )
-    return dict(zip(keys, header, strict=True)), {
-        line: dict(zip(keys, cells + [""] * len(header), strict=False))
-        for line, cells in body
-        if cells != header
-    }
+    padded = {line: (cells + [""] * len(keys))[: len(keys)] for line, cells in body}
+    return Table(path, header, keys, {n: c for n, c in padded.items() if c != header})
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
@@ -88,8 +93,9 @@ def _rows(
 
 def _cell(value: object) -> str:
     if not isinstance(value, str):
-        return "" if value is None else f"{value:g}"
-    # A spreadsheet set to split at semicolons starts a new cell after each, and drops
-    # the quotes that it finds there.
-    line = " ".join(value.split())
-    return re.sub(r'[^;"]+', lambda piece: spreadsheet_text(piece[0]), line)
+        return "" if value is None else f"{value:.12g}"
+    # A spreadsheet set to split at semicolons starts a new cell after each, and after
+    # a line break, and drops the quotes that it finds there.
+    if value == "-":  # Moodle's word for nothing
+        return value
+    return re.sub(r'[^;"\n\r]+', lambda piece: spreadsheet_text(piece[0]), value)

@@ -29,6 +29,8 @@ def borrowings(exercise: Checked, verdict: Verdict, work: str) -> list[str]:
     names = list(verdict.borrowed)
     if isinstance(exercise, Number):  # worked out before any check could watch it
         names = re.findall(r"\bpgkit\.(?!check\b)[\w.]+", work)
+        offered = exercise.prompt + exercise.hint + exercise.solution
+        names = [name for name in names if name not in offered]
     return [f"calls {', '.join(sorted(set(names))[:3])}"] if names else []
 
 
@@ -47,7 +49,7 @@ def of_answer(
     if any(c.kind != "code" and defines.search(c.text) for c in added.values()):
         notes.append("is answered in a Markdown or raw cell")
     if isinstance(exercise, Number) and not notebook.shows(
-        name, exercise.text("prompt", numbers)
+        name, exercise.texts(numbers)[0]
     ):
         notes.append("was issued with other numbers than it was judged by")
     if OTHER_VERSION.search(verdict.detail) or SANDBOX.search(verdict.detail):

@@ -15,12 +15,13 @@ from pgkit.lab.assignment.grading.hand_marks import read_hand_marks
 from pgkit.lab.assignment.grading.marking import Marker, Marks
 from pgkit.lab.assignment.grading.matching import Submission, identify
 from pgkit.lab.assignment.grading.notebook import Notebook
-from pgkit.lab.assignment.grading.reports import write_reports
 from pgkit.lab.assignment.grading.store import Store, digest
-from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.key import Assignment, Numbers
+from pgkit.lab.assignment.reports.pages import write_reports
+from pgkit.lab.assignment.reports.rendering import render_cells
 from pgkit.lab.assignment.roster import Roster, read_roster
 from pgkit.lab.assignment.sandbox.job import Limits
-from pgkit.lab.assignment.sandbox.walls import Walls
+from pgkit.lab.assignment.sandbox.walls import choose_walls
 from pgkit.lab.install import PACKAGE
 
 
@@ -30,7 +31,9 @@ def grade(
     out: Path,
     *,
     roster: Path | None = None,
+    column: str = "",
     trust: bool = False,
+    throwaway: bool = False,
     limits: Limits = Limits(),  # noqa: B008  # frozen
     jobs: int | None = None,
 ) -> tuple[Gradebook, Store]:
@@ -38,23 +41,28 @@ def grade(
     key = folder / "key"
     assignment = Assignment.load(key)
     store = Store(out, assignment)
+    if roster is None and (key / "roster.csv").exists():
+        roster = key / "roster.csv"  # the platform's own file, to fill in
     students = read_roster(roster) if roster else Roster(assignment.students)
-    hand_marks = read_hand_marks(out / "marks.csv", assignment)
+    hand_marks = read_hand_marks(out, assignment)
     solutions = _from_key(key / "solutions.ipynb")
     # The wording as it was handed out: the bank's may have changed since.
-    copies = [_from_key(path) for path in key.glob("nbgrader/*.ipynb")]
+    copies = [_from_key(path) for path in key.glob("*/*.ipynb")]
     issued = {cell.text.strip() for copy in copies for cell in copy.cells.values()}
     with ExitStack() as stack:
         files = list_files(submissions, stack, without=[key, folder / "student", out])
         if not (sent := identify(files, assignment.name, students)):
             raise ValueError(f"There are no submissions in {submissions}.")
-        walls = Walls([folder, submissions, out, *filter(None, [roster])], trust)
+        if throwaway:  # so that the proof covers it
+            out.mkdir(parents=True, exist_ok=True)
+        hidden = [folder, submissions, out, *filter(None, [roster])]
+        walls = choose_walls(hidden, trust=trust, throwaway=throwaway)
         marker = Marker(assignment, issued, walls, limits)
         marks = _mark_all(sent, solutions, marker, store, jobs or os.cpu_count() or 1)
-        gradebook = Gradebook(assignment, students, list(zip(sent, marks, strict=True)))
         store.save("assignment", store.owner)
-        gradebook.add_hand_marks(hand_marks, store)
-        write_reports(gradebook, store)
+        marked = list(zip(sent, marks, strict=True))
+        gradebook = Gradebook(assignment, students, marked, hand_marks, store)
+        write_reports(gradebook, store, column)
     return gradebook, store
 
 
@@ -75,11 +83,10 @@ def _mark_all(
     settings = assignment.code, assignment.seed, marker.limits, sorted(marker.issued)
     rules = digest(*map(Path.read_bytes, sources), repr((versions, settings)))
 
-    def mark(notebook: Notebook, student: str) -> Marks:
-        text = notebook.cells, sorted(notebook.saved_passes)
-        key = digest(rules, repr((text, student, assignment.numbers.get(student))))
+    def mark(notebook: Notebook, numbers: Numbers) -> Marks:
+        key = digest(rules, repr((notebook, numbers)))
         if (marks := store.recall(key)) is None:
-            store.remember(key, marks := marker.mark(notebook, student))
+            store.remember(key, marks := marker.mark(notebook, numbers))
         return marks
 
     def read_and_mark(submission: Submission) -> Marks:
@@ -91,12 +98,16 @@ def _mark_all(
             notebook.check_belongs_to(assignment)
         except ValueError as status:
             return Marks(failure=f"{status} ({submission.file.path})")
-        known = [id for id in submission.numbers_of if id in assignment.numbers]
-        return mark(notebook, known[0] if known else "")
+        marks = mark(notebook, assignment.numbers(*submission.numbers_of))
+        if assignment.draws and not notebook.issued_to:
+            submission.notes.append("no id was typed in it")
+        for name, cells in notebook.to_mark(assignment, marker.issued).items():
+            marks.shown[name] = render_cells(cells, store.keep_picture)
+        return marks
 
     with ThreadPoolExecutor(jobs) as pool:  # the threads mostly wait on sandboxes
         try:
-            rehearsal = pool.submit(mark, solutions, "")
+            rehearsal = pool.submit(mark, solutions, {})
             results = pool.map(read_and_mark, sent)
             # A limit set too low or a missing library must not give a class of zeros.
             marks = rehearsal.result()
@@ -104,8 +115,8 @@ def _mark_all(
                 problem = " ".join(f"{failed!r} {'; '.join(marks.notes)}".split())
                 raise ValueError(
                     "Nothing was graded, because key/solutions.ipynb does not get full "
-                    "marks. Raise --seconds or --memory, or use the pgkit that made "
-                    f"the assignment. {problem}"
+                    "marks. Raise --seconds or --memory or, if an exercise has "
+                    f"changed, run `pgkit mend`. {problem}"
                 )
             return list(tqdm(results, total=len(sent), disable=None))
         finally:

@@ -1,13 +1,16 @@
 """Mark one notebook: ask the sandbox what its answers do, and judge that out here."""
 
+import hashlib
 import pickle
+import re
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.grading import doubts
-from pgkit.lab.assignment.grading.notebook import Notebook
-from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.grading.notebook import MAX_TEXT, Notebook
+from pgkit.lab.assignment.key import Assignment, Numbers
 from pgkit.lab.assignment.sandbox import job as jobs
 from pgkit.lab.assignment.sandbox.supervisor import Supervisor
 from pgkit.lab.assignment.sandbox.walls import Walls
@@ -28,6 +31,7 @@ class Marks:
     unclaimed: str = ""  # text that answers no question
     notes: list[str] = field(default_factory=list)
     failure: str = ""
+    shown: dict[str, str] = field(default_factory=dict)  # the same work, as HTML
     is_final: bool = False  # or a quieter machine, or a library, could change them
 
 
@@ -79,10 +83,12 @@ class Marker:
         walls: Walls,
         limits: jobs.Limits,
     ) -> None:
-        self.assignment, self.issued = assignment, issued
+        ours = notebooks.student_notebook(assignment, "")
+        self.assignment = assignment
+        self.issued = issued | {cell["source"].strip() for cell in ours}
         self.walls, self.limits = walls, limits
         self.cancelled = threading.Event()
-        self.trials = {e.name: assignment.trial(e) for e in assignment.checked}
+        self.trials = {e.name: e.trial(assignment.seed) for e in assignment.checked}
         self.questions = {
             exercise.name: jobs.Question(
                 exercise.variable,
@@ -95,24 +101,22 @@ class Marker:
             for trial in [self.trials[exercise.name]]
         }
 
-    def mark(self, notebook: Notebook, student: str = "") -> Marks:
-        """Judge a notebook by this student's numbers. Threads may do so at once."""
+    def mark(self, notebook: Notebook, numbers: Numbers) -> Marks:
+        """Judge a notebook by these numbers. Threads may do so at once."""
         assignment, marks = self.assignment, Marks()
-        tries, errors = self._run(notebook, student)
-        ours = notebooks.student_notebook(assignment, "", student)
-        issued = self.issued | {cell["source"].strip() for cell in ours}
-        added = dict(notebook.additions(assignment, issued))
+        tries, errors = self._run(notebook, numbers)
+        added = dict(notebook.additions(assignment, self.issued))
         for name in assignment.points:
             texts = [cell.text for cell in added.values() if cell.section == name]
-            marks.work[name] = "\n\n".join(texts)
+            marks.work[name] = _in_brief(texts)
         for exercise in assignment.checked:
             name, own = exercise.name, tries[exercise.name]
             is_touched = any(exercise.variable in cell.text for cell in added.values())
             verdict = marks.verdicts[name] = own.best(is_touched)
             notes = doubts.borrowings(exercise, verdict, marks.work[name])
             if not verdict:
-                numbers = assignment.numbers.get(student, {}).get(name, {})
-                notes += doubts.of_answer(exercise, verdict, notebook, added, numbers)
+                given = numbers.get(name, {})
+                notes += doubts.of_answer(exercise, verdict, notebook, added, given)
                 notes += own.troubles()
                 cells = [n for n, cell in added.items() if cell.section == name]
                 is_missing = not own.seen or (cells and verdict.status == "unanswered")
@@ -125,7 +129,7 @@ class Marker:
             marks.notes += doubts.of_cells(errors, added)
         if assignment.written or not is_full:
             claimed = {exercise.name for exercise in assignment.written}
-            marks.unclaimed = "\n\n".join(
+            marks.unclaimed = _in_brief(
                 cell.text
                 for cell in added.values()
                 if cell.kind != "code" and cell.section not in claimed
@@ -134,19 +138,21 @@ class Marker:
             marks.notes.append("text that no question claims")
         if notebook.code_of_assignment not in ("", assignment.code):
             marks.notes.append("from another edition of this assignment")
+        if assignment.draws and notebook.salt not in ("", assignment.salt):
+            marks.notes.append("written with another --seed, so it has other numbers")
         passing = doubts.PASSING.search(" ".join([*marks.notes, *errors.values()]))
         marks.is_final = is_full or not passing
         return marks
 
     def _run(
-        self, notebook: Notebook, student: str
+        self, notebook: Notebook, numbers: Numbers
     ) -> tuple[dict[str, Tries], dict[str, str]]:
         """Each exercise's tries, and the error of each step that failed."""
         tries = {name: Tries(trial) for name, trial in self.trials.items()}
         cells = notebook.code
         for exercise in self.assignment.checked:
-            if exercise.name in self.assignment.numbers.get(student, {}):
-                tries[exercise.name] = Tries(self.assignment.trial(exercise, student))
+            if exercise.name in numbers:
+                tries[exercise.name] = Tries(exercise.trial(0, numbers[exercise.name]))
             stand_in, call = notebooks.unchecked(exercise), exercise.check_call
             cells = {n: text.replace(stand_in, call) for n, text in cells.items()}
         job = jobs.Job(cells, dict(self.questions), self.limits)
@@ -158,3 +164,14 @@ class Marker:
             if (name := step.partition(" at ")[0]) in tries:
                 tries[name].stopped = error
         return tries, supervisor.errors
+
+
+def _in_brief(texts: Iterable[str]) -> str:
+    """The texts as one, with each pasted picture cut down to a name of its own."""
+
+    def named(picture: re.Match[str]) -> str:
+        return f"picture {hashlib.sha256(picture[0].encode()).hexdigest()[:8]}"
+
+    return re.sub(r"data:image/[\w+]+;base64,[\w+/=]+", named, "\n\n".join(texts))[
+        :MAX_TEXT
+    ]

@@ -28,8 +28,9 @@ class Submission:
     file: File
     sender: Sender
     student: str  # their id on the roster, or else the name that the file came under
-    numbers_of: list[str]  # whose numbers judge it: the first that the key has
+    numbers_of: list[str]  # whose numbers judge it: the first that has any
     notes: list[str]
+    is_shared: bool = False  # by a group
     extras: list[File] = field(default_factory=list)  # other files sent with it
 
 
@@ -127,6 +128,10 @@ def _credit(student: str, file: File, hand_in: HandIn, roster: Roster) -> Submis
     notes = ["late"] * sender.is_late + hand_in.notes
     entitled = hand_in.owners.union(*map(roster.called, sender.partners))
     if issued_to and hand_in.owners and not entitled & roster.called(issued_to):
-        notes.append(f"this notebook was issued to {issued_to}")
-        issued_to = ""
-    return Submission(file, sender, student, [issued_to, student], notes)
+        if roster.called(issued_to):  # so it is judged by the sender's own numbers
+            notes.append(f"this notebook was issued to {issued_to}")
+            issued_to = ""
+        else:
+            notes.append(f"its id, {issued_to[:60]}, is not on the roster")
+    ids = [issued_to, *roster.ids_of(student)]
+    return Submission(file, sender, student, ids, notes, len(hand_in.owners) > 1)

@@ -5,46 +5,53 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.key import Assignment
+from pgkit.lab.assignment.visible import HINT
 from pgkit.lab.numeric import Number
 
-MAX_TEXT = 1_000_000  # characters of code, and of each written answer
-SAVED_PASS = re.compile(r"([a-z0-9-]+): \S* ?passed")
+MAX_TEXT = 1_000_000  # characters of code
+SAVED_PASS = re.compile(r"^([a-z0-9-]+): \S* ?passed", re.M)
 
 
 class Cell(NamedTuple):
     kind: str
     text: str
     section: str = ""  # the exercise that it stands under
+    outputs: tuple[dict[str, str], ...] = ()  # each in its forms, such as "image/png"
 
 
 @dataclass
 class Notebook:
     cells: dict[str, Cell]  # by position, from "1"
-    saved_passes: set[str]  # the exercises that passed, if the outputs tell the truth
     code_of_assignment: str = ""
     name_of_assignment: str = ""
-    issued_to: str = ""
+    issued_to: str = ""  # the id that was typed in it, or printed in it
+    salt: str = ""
 
     @classmethod
     def parse(cls, data: bytes) -> "Notebook":
         """Raises ValueError, with a status that names the cause."""
         if not data.strip():
             raise ValueError("corrupt: the file is empty")
-        notebook, section = cls({}, set()), ""
+        notebook, section = cls({}), ""
         try:
             for number, cell in enumerate(json.loads(data)["cells"], 1):
                 text = "".join(cell.get("source") or "").replace("\r\n", "\n")
+                for name, forms in (cell.get("attachments") or {}).items():
+                    for kind, picture in forms.items():
+                        address = (
+                            f"data:{kind};base64,{''.join(''.join(picture).split())}"
+                        )
+                        for spelling in {name, quote(name)}:  # once, as pasting puts it
+                            text = text.replace(f"attachment:{spelling}", address, 1)
                 section = (notebooks.SECTION.findall(text) or [section])[0]
-                notebook.cells[str(number)] = Cell(cell["cell_type"], text, section)
-                for output in cell.get("outputs") or ():
-                    shown = output.get("data", {}).get("text/plain", output.get("text"))
-                    for line in "".join(shown or "").splitlines():
-                        if passed := SAVED_PASS.match(line):
-                            notebook.saved_passes.add(passed[1])
+                outputs = tuple(map(_forms, cell.get("outputs") or ()))
+                kind = str(cell["cell_type"])
+                notebook.cells[str(number)] = Cell(kind, text, section, outputs)
         except UnicodeDecodeError:
             raise ValueError("corrupt: not saved as UTF-8, as notebooks are") from None
         except (ValueError, RecursionError):
@@ -58,7 +65,20 @@ class Notebook:
                 notebook.name_of_assignment = json.loads(stamp[2])
                 notebook.issued_to = json.loads(stamp[3] or '""')
                 notebook.code_of_assignment = stamp[1]
+        if typed := notebooks.TYPED_ID.findall(code):
+            notebook.issued_to = "".join(typed[-1][1:]).strip()
+        notebook.salt = "".join(notebooks.SALT.findall(code)[:1])
         return notebook
+
+    @property
+    def saved_passes(self) -> set[str]:
+        """The exercises that passed, if the saved outputs tell the truth."""
+        outputs = (forms for cell in self.cells.values() for forms in cell.outputs)
+        return {
+            n
+            for forms in outputs
+            for n in SAVED_PASS.findall(forms.get("text/plain", ""))
+        }
 
     @property
     def code(self) -> dict[str, str]:
@@ -81,8 +101,8 @@ class Notebook:
         lines = {line.strip() for text in issued for line in text.split("\n")}
         wordings = {_wording(line) for line in lines} - {""}
         personal = {"", *(e.name for e in assignment.checked if isinstance(e, Number))}
-        for number, (kind, text, section) in self.cells.items():
-            if text.strip() in issued or notebooks.STAMP.match(text):
+        for number, (kind, text, section, outputs) in self.cells.items():
+            if text.strip() in issued or _is_opening(text):
                 continue
             if kind != "code" and notebooks.OURS.search(text):
                 varied = wordings if section in personal else set()
@@ -94,16 +114,46 @@ class Notebook:
                 )
             if text := text.replace(notebooks.PLACEHOLDER, "").strip():
                 section = section if section in assignment.points else ""
-                yield number, Cell(kind, text[:MAX_TEXT], section)
+                yield number, Cell(kind, text, section, outputs)
+
+    def to_mark(
+        self, assignment: Assignment, issued: set[str]
+    ) -> dict[str, list[Cell]]:
+        """The cells under each written exercise, and under "" any other prose."""
+        added = dict(self.additions(assignment, issued))
+        found: dict[str, list[Cell]] = {"": []} | {
+            e.name: [] for e in assignment.written
+        }
+        for number, cell in self.cells.items():
+            if cell.section and cell.section in found:
+                # A starter that was run as it came still has its plots.
+                found[cell.section].append(added.get(number, cell._replace(text="")))
+            elif number in added and cell.kind != "code":
+                found[""].append(added[number])
+        return found
 
     def shows(self, section: str, prompt: str) -> bool:
         """False if the question is here with other numbers than this prompt has."""
         questions = [
-            cell.text
+            text
             for cell in self.cells.values()
-            if cell.section == section and notebooks.HINT in cell.text
+            for text in (cell.text, *(f.get("text/markdown", "") for f in cell.outputs))
+            if cell.section == section and HINT in text
         ]
         return not questions or any(_numbers(prompt) in _numbers(q) for q in questions)
+
+
+def _forms(output: Any) -> dict[str, str]:
+    if "ename" in output:
+        return {"text/plain": f"{output['ename']}: {output.get('evalue')}"}
+    forms = output.get("data") or {"text/plain": output.get("text") or ""}
+    return {
+        k: "".join(v) for k, v in forms.items() if k.startswith(("text/", "image/"))
+    }
+
+
+def _is_opening(text: str) -> bool:
+    return bool(notebooks.STAMP.match(text) or notebooks.TYPED_ID.search(text))
 
 
 def _wording(line: str) -> str:

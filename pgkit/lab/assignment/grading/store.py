@@ -73,6 +73,14 @@ class Store:
             )
         return path
 
+    def keep_picture(self, data: bytes, suffix: str) -> str:
+        """Store a picture for the summary, and give its address from there."""
+        name = f"files/pictures/{digest(data)}{suffix}"
+        if not (self.out / name).exists():
+            with atomic_write(self.out / name) as file:
+                file.write(data)
+        return name
+
     def load(self, key: str, build: Callable[[Any], T]) -> T | None:
         path = self.progress / f"{key}.json"
         try:

@@ -1,0 +1,1 @@
+"""Grade on a throwaway machine: in Docker, or as Gradescope's autograder."""

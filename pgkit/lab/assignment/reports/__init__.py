@@ -1,0 +1,1 @@
+"""What grading gives back: tables, pages, and files for the course platform."""
