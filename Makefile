@@ -4,13 +4,14 @@ COLAB_PYTHON ?= python3.13
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-# $(call install,<venv>,<requirements>). On Linux, PyPI's torch brings 2.7 GB of CUDA
-# that nothing here uses, so PyTorch's own CPU build gets one quick try first.
+# $(call install,<venv>,<requirements>[,<the file that pins torch>]).
+# On Linux, PyPI's torch brings 2.7 GB of CUDA that nothing here uses, so PyTorch's own
+# CPU build gets one quick try first.
 define install
 	@if [ "$$(uname)" = Linux ] && [ -n "$(TORCH_INDEX)" ]; then \
 		echo "Installing torch's CPU build from $(TORCH_INDEX)"; \
 		$(1)/bin/python -m pip install --quiet --no-deps --retries 0 --timeout 3 \
-			--index-url "$(TORCH_INDEX)" "$$(grep '^torch==' $(2))+cpu" 2>/dev/null \
+			--index-url "$(TORCH_INDEX)" "$$(grep '^torch==' $(or $(3),$(2)))+cpu" 2>/dev/null \
 		|| echo "That did not work, so torch comes with the other packages."; fi
 	$(1)/bin/python -m pip install -r $(2)
 endef
@@ -67,9 +68,10 @@ benchmarks: .venv/.installed-dev .venv-benchmarks/.installed
 	$(BIN)/python -m pip install -r requirements-dev.txt
 	touch $@
 
-.venv-colab/.installed: tools/colab-requirements.txt
+COLAB_VERSIONS := pgkit/lab/assignment/machine/colab.txt
+.venv-colab/.installed: tools/colab-requirements.txt $(COLAB_VERSIONS)
 	test -x .venv-colab/bin/python || $(COLAB_PYTHON) -m venv .venv-colab
-	$(call install,.venv-colab,$<)
+	$(call install,.venv-colab,$<,$(COLAB_VERSIONS))
 	touch $@
 
 .venv-benchmarks/.installed: benchmarks/requirements.txt

@@ -20,6 +20,7 @@ from pgkit.lab.install import Repository, install_cell
 ROOT = Path(__file__).resolve().parents[1]
 COLAB_PYTHON = ROOT / ".venv-colab" / "bin" / "python"
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
+ADDED = {"pgkit", "latex2mathml", "nh3"}  # the two small ones show written answers
 SITE_PACKAGES = "import site; print(site.getsitepackages()[0])"
 
 # Run after each notebook, as a reader would: move every slider, press every button.
@@ -81,12 +82,13 @@ def run(path: Path) -> bool:
             print(f"FAILED {path.name}: {error}", flush=True)
             return False
         changed = sorted(before ^ installed(python))
-    if [package.partition("==")[0] for package in changed] != ["pgkit"]:
-        print(f"FAILED {path.name}: only pgkit should change: {changed}", flush=True)
+    added = {package.partition("==")[0] for package in changed}
+    if "pgkit" not in added or added - ADDED or len(added) < len(changed):
+        print(f"FAILED {path.name}: it may only add {ADDED}: {changed}", flush=True)
         return False
     redraw = notebook.cells[-1].outputs[-1].text
     seconds = time.perf_counter() - start
-    print(f"ok {path.name}: {seconds:.0f} s, added only pgkit, {redraw}", flush=True)
+    print(f"ok {path.name}: {seconds:.0f} s, upgraded nothing, {redraw}", flush=True)
     return True
 
 

@@ -48,6 +48,23 @@ jobs:
           name: notebooks
           path: _build/html/notebooks
 
+  image:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: docker build -t pgkit .
+      - name: Grade an assignment's solutions in it
+        working-directory: ${{ runner.temp }}
+        run: |
+          docker run --rm -v "${PWD}:/root/course" --entrypoint /opt/pgkit/bin/pgkit pgkit \
+            assign --chapters advantages loss --out hw1
+          cp hw1/key/solutions.ipynb ann.ipynb
+          docker run --rm --network none -v "${PWD}:/root/course" pgkit hw1 ann.ipynb --out results
+          grep -E '^ann,.*,([1-9][0-9]*),\1,' results/grades.csv
+
   publish:
     if: github.event_name != 'pull_request' && github.ref_name == github.event.repository.default_branch
     needs: build

@@ -1,6 +1,6 @@
 """Gradescope's scripts and the Dockerfile's steps, in folders that stand for theirs.
 
-The machine's Python is made beforehand from this one's libraries, so nothing is fetched.
+The machine's Python is made beforehand from this one's libraries: nothing is fetched.
 """
 
 import json
@@ -120,12 +120,13 @@ def test_docker(course, machine):
     mounted, entry = Path(dict(steps)["WORKDIR"]), json.loads(dict(steps)["ENTRYPOINT"])
 
     with socket.create_server(("127.0.0.1", 0)) as server:
+        address = server.getsockname()
         attempts = {
             "control": "open('scratch', 'w')",
             "key": f"open('{mounted}/hw1/key/key.json')",
             "peer": f"open('{mounted}/inbox/control.ipynb')",
             "bank": "import pgkit.lab.bank.advantages",
-            "network": f"import socket\nsocket.create_connection({server.getsockname()})",
+            "network": f"import socket\nsocket.create_connection({address})",
             "process": "import os\nif os.fork() == 0: os._exit(0)",
             "memory": "bytearray(3 * 2**30)",
             "disk": "with open('big', 'wb') as file: file.write(bytes(70 * 2**20))",
@@ -133,6 +134,7 @@ def test_docker(course, machine):
         for name, code in attempts.items():
             course.hand_in(f"{name}.ipynb", course.cells(bonus=bonus_if(code)))
         shutil.copytree(course.folder, mounted)
+        mounted.chmod(0o755)
         command = [*entry, "hw1", "inbox", "--out", "results"]
         assert (done := run(machine, command, cwd=mounted)).returncode == 0, done
     grades = (mounted / "results/grades.csv").read_text("utf-8-sig")

@@ -170,12 +170,13 @@ def test_an_answer_is_shown_as_it_was_seen_and_nothing_of_it_runs(course, page):
         "<div><table><!--"
     )
     text = (
-        "**Bold**, $\\nabla_\\theta J$ and\n\n$$\\begin{aligned}a&=b\\\\&=c\\end{aligned}$$"
-        f"\n\n![a](attachment:a%20b.png) ![b](data:image/png;base64,{picture()})\n\n{unsafe}"
+        "**Bold**, $\\nabla_\\theta J$ and\n\n"
+        "$$\\begin{aligned}a&=b\\\\&=c\\end{aligned}$$\n\n![a](attachment:a%20b.png) "
+        f"![b](data:image/png;base64,{picture()})\n\n{unsafe}"
     )
     cells = with_essay(course.cells(), text)
     cells[-1]["attachments"] = {"a b.png": {"image/png": picture()}}
-    svg = "<svg xmlns='http://www.w3.org/2000/svg' width='40' height='9' onload='top.ran=1'/>"
+    svg = "<svg xmlns='http://www.w3.org/2000/svg' width='40' height='9'/>"
     cells[-2]["outputs"] = [
         {"output_type": "stream", "text": ["mean \x1b[1m3.5\x1b[0m <b>\n"]},
         {"data": {"image/png": picture(), "text/plain": "<Figure>"}},

@@ -78,8 +78,8 @@ class Gradebook:
             if rows or student in roster.names:
                 self._add(student, rows, chosen.get(student))
         by_student = {row.student: row for row in self.rows}
-        for marks in hand_marks:
-            by_student[self._student(marks, by_student)].by_hand.add(marks)
+        for line in hand_marks:
+            by_student[self._student(line, by_student)].by_hand.add(line)
         for row in self.rows:
             marked_by_hand = filter(row.by_hand.__getitem__, assignment.points)
             row.scores |= {name: row.by_hand.points(name) for name in marked_by_hand}

@@ -81,7 +81,7 @@ def _grades(gradebook: Gradebook) -> list[list[Any]]:
         [r.student, r.status, r.total, maximum, *map(r.scores.get, names)] for r in rows
     ]
     senders = [row.sent and row.sent.sender for row in rows]
-    optional = {
+    optional: dict[str, list[Any]] = {
         "adjustment": [row.adjustment or None for row in rows],
         "platform_id": [s.account if s and s.platform else "" for s in senders],
     }

@@ -37,9 +37,9 @@ class Shell(InteractiveShell):
         error = exc_tuple[1] if isinstance(exc_tuple, tuple) else sys.exception()
         self.errors += [error] if error else []
 
-    showsyntaxerror = showindentationerror = showtraceback
+    showsyntaxerror = showindentationerror = showtraceback  # type: ignore[assignment]
 
-    def system(self, *_: Any, **__: Any) -> SList:  # type: ignore[override]
+    def system(self, *_: Any, **__: Any) -> SList:
         """No process can start, and a kernel goes on past a command that fails."""
         return SList()
 

@@ -72,7 +72,8 @@ class Walls:
             command, options = self._command(code, stack)
             options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             options |= {"env": ENVIRONMENT | options["env"], "start_new_session": True}
-            process = subprocess.Popen(command, stderr=subprocess.STDOUT, **options)
+            options["stderr"] = subprocess.STDOUT
+            process: Any = subprocess.Popen(command, **options)
             stack.callback(process.wait)
             stack.callback(process.kill)
             yield process
