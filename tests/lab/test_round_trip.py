@@ -34,6 +34,7 @@ Teilnehmer/in83,Cy Ode,s3@a.example,Abgegeben,,"12,00",Ja,Montag,-,
 Teilnehmer/in84,Di Pa,s4@a.example,Abgegeben,,"12,00",Ja,Montag,-,
 Teilnehmer/in85,Ed Um,s5@a.example,Keine Abgabe,"3,00","12,00",Ja,-,-,
 """
+COMMENT = '=Clear, "$x^2$";\n-Well done'
 WRONG = "def to_go(r, g): return None"
 
 
@@ -83,9 +84,7 @@ def run_the_course(course, page, roster, typed, ids, names):
     ana, bo, cy, di = ids
     page.goto((course.results / "summary.html").as_uri())
     page.get_by_label(f"Mark for {ana}").fill("1")
-    page.get_by_label(f"Comment for {ana}", exact=True).fill(
-        '=Clear, "$x^2$";\n-Well done'
-    )
+    page.get_by_label(f"Comment for {ana}", exact=True).fill(COMMENT)
     page.get_by_label(f"Mark for {bo}").fill("0,5")
     page.get_by_label(f"Adjustment for {bo}").fill("-10%")
     page.get_by_label(f"Reason for {bo}").fill("A day late")
@@ -102,6 +101,7 @@ def run_the_course(course, page, roster, typed, ids, names):
 
     page.reload()  # an assistant marks what is left, in a file of their own
     assert page.get_by_label(f"Mark for {bo}").input_value() == "0,5"
+    assert page.get_by_label(f"Comment for {ana}", exact=True).input_value() == COMMENT
     assert page.inner_text("#state") == ""
     page.get_by_label(f"Mark for {cy}").fill("0.25")
     save_marks(page, course.results / "marks (1).csv")
@@ -110,8 +110,6 @@ def run_the_course(course, page, roster, typed, ids, names):
     assert len(links) == 5
     page.goto(links[0])
     assert page.locator("blockquote math").count() == 1
-    assert page.inner_text("blockquote").startswith('=Clear, "')
-    assert "-Well done" in page.inner_text("blockquote")
     assert "adjustment of -0.45: A day late" in page.goto(links[1]).text()
     with zipfile.ZipFile(course.results / "feedback.zip") as feedback:
         assert b"Ana" in feedback.read(feedback.namelist()[0])
@@ -164,10 +162,11 @@ def test_an_answer_is_shown_as_it_was_seen_and_nothing_of_it_runs(course, page):
     elsewhere = "http://127.0.0.1:9/x"
     unsafe = (
         "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
-        f"![remote]({elsewhere})<iframe src='{elsewhere}'></iframe>"
+        f"\n\n![remote]({elsewhere})\n\n<iframe src='{elsewhere}'></iframe>"
         f"<p style='background: url({elsewhere})'>styled</p><input data-column='essay'>"
+        "\n\n"
         r"$\text{<script>window.ran = 1</script>}$ $\newcommand{\a}{\a}\a$"
-        "<div><table><!--"
+        "\n\n<div><table><!--"
     )
     text = (
         "**Bold**, $\\nabla_\\theta J$ and\n\n"

@@ -1,7 +1,7 @@
 """Name whatever may have cost a student marks, so that a person looks at it."""
 
-import platform
 import re
+import sys
 
 import numpy as np
 
@@ -20,7 +20,7 @@ SANDBOX = re.compile(r"Errno|MemoryError|can't allocate|EOFError|No module named
 PASSING = re.compile(f"{OUT_OF_TIME}|crashed|not installed here|No module named")
 CURE = (
     "If it ran for the student, grade with their versions: this is Python "
-    f"{platform.python_version()} and numpy {np.__version__}, where Colab has 3.13 "
+    f"3.{sys.version_info.minor} and numpy {np.__version__}, where Colab has 3.13 "
     "and 2.1"
 )
 

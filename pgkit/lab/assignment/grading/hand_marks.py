@@ -77,7 +77,7 @@ def read_hand_marks(results: Path, assignment: Assignment) -> list[HandMarks]:
             )
             for heading, key, text in zip(table.header, table.keys, cells, strict=True):
                 # A quote guards what a spreadsheet would take for a formula.
-                text = re.sub(r"(^|[;\"\n])'(?=\s*[-+=@])", r"\1", text)
+                text = re.sub(r"(^|[;\"\n])'(?=[ \t]*[-+=@])", r"\1", text)
                 if text and key != "student":
                     (marks.cells if key in known else marks.unknown)[
                         known.get(key, heading)

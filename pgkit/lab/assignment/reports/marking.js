@@ -58,7 +58,7 @@ document.getElementById("save").addEventListener("click", () => {
   const columns = [...new Set([...sheet.columns, ...[...cells.values()].flatMap(Object.keys)])];
   const table = [...cells].map(([student, own]) => [student, ...columns.map((c) => own[c] ?? "")]);
   // The quote keeps a spreadsheet from reading text as a formula.
-  const guarded = (text) => text.replace(/(^|[;"\n])(?=\s*[-+=@])(?![-+][\d.,]+%?$)/g, "$1'");
+  const guarded = (text) => text.replace(/(^|[;"\n])(?=[ \t]*[-+=@])(?![-+][\d.,]+%?$)/g, "$1'");
   const quoted = (text) => `"${guarded(text).replaceAll('"', '""')}"`;
   const lines = [["student", ...columns], ...table].map((row) => row.map(quoted).join(","));
   const link = document.createElement("a");
