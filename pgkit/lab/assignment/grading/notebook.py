@@ -102,7 +102,7 @@ class Notebook:
         wordings = {_wording(line) for line in lines} - {""}
         personal = {"", *(e.name for e in assignment.checked if isinstance(e, Number))}
         for number, (kind, text, section, outputs) in self.cells.items():
-            if text.strip() in issued or _is_opening(text):
+            if text.strip() in issued or _is_ours(text):
                 continue
             if kind != "code" and notebooks.OURS.search(text):
                 varied = wordings if section in personal else set()
@@ -152,8 +152,12 @@ def _forms(output: Any) -> dict[str, str]:
     }
 
 
-def _is_opening(text: str) -> bool:
-    return bool(notebooks.STAMP.match(text) or notebooks.TYPED_ID.search(text))
+def _is_ours(code: str) -> bool:
+    """Cells that we wrote, though they differ from one copy to the next."""
+    is_check = re.fullmatch(r"pgkit\.check\(.*\)\s*", code)
+    return bool(
+        is_check or notebooks.STAMP.match(code) or notebooks.TYPED_ID.search(code)
+    )
 
 
 def _wording(line: str) -> str:
