@@ -48,6 +48,30 @@ def test_an_answer_is_shown_wherever_it_was_written(course):
     assert copies == {"page.jpg", "page-2.txt"}
 
 
+def test_a_students_words_are_kept_whole_and_tidy_work_is_ok(course):
+    words = "For equal b it is 0, as shown.\n\n### 1. Bias\n`b` is fixed.\n\nExplain."
+    cells = essay(course, words, bonus="bonus = 8.1  # not by pgkit.returns")
+    cells[0]["source"] += "\n\nName: Al"
+    cells.insert(4, notebooks.markdown("My working."))
+    course.hand_in("a.ipynb", cells)
+    assert course.grades()["a"]["status"] == "ok"
+    assert f"<pre>{words}</pre>" in course.page("feedback/a")
+    assert "My working." in course.page("summary")
+
+
+def test_a_new_entry_replaces_an_assistants_and_a_lost_one_is_named(course, capsys):
+    course.hand_in("a.ipynb", essay(course))
+    course.results.mkdir()
+    (course.results / "Ann-Marks.csv").write_text("student,essay,excused\na,0.5,no\n")
+    assert course.grades()["a"]["essay"] == "0.5"
+    for mark in ("1", "1.0", "0"):
+        (course.results / "marks.csv").write_text(f"student,essay\na,{mark}\n")
+        assert float(course.grades()["a"]["essay"]) == float(mark)
+    (course.results / "Ann-Marks.csv").unlink()
+    course.grades()
+    assert "gone since the last grading: excused for a: no" in capsys.readouterr().out
+
+
 def test_of_two_files_that_tie_the_fuller_or_later_counts(course):
     course.hand_in("li_5_901_hw1.ipynb", course.cells())
     course.hand_in("li_5_902_hw1.ipynb", essay(course))

@@ -43,6 +43,19 @@ def test_the_columns_used_are_named(course, capsys):
     assert 'no id column, so ids from "Name"' in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Last name,First name,ID,Section\nRuiz,Ana,AB101,A\n",
+        "ID,Name,Email,Level,Units,Major,Year\nAB101,Ana,a@b,UG,3.00,CS,2\n",
+    ],
+)
+def test_a_registrars_list_is_no_platforms_file(tmp_path, content):
+    (tmp_path / "roster.csv").write_text(content)
+    roster = read_roster(tmp_path / "roster.csv")
+    assert (roster.platform, roster.asks_for, [*roster.names]) == ("", "ID", ["AB101"])
+
+
 def test_one_column_is_enough(tmp_path):
     assert read(tmp_path, "name\n----\nAna\nTotal\n") == [("Ana", "Ana")]
     assert read(tmp_path, "email\nana@a.example\n") == [("ana@a.example", "")]

@@ -82,6 +82,7 @@ def run_the_course(course, page, roster, typed, ids, names):
     assert course.grade(source=download) == 0
 
     ana, bo, cy, di = ids
+    assert len(table(course.results / "upload.csv")) == 3  # those with nothing to mark
     page.goto((course.results / "summary.html").as_uri())
     page.get_by_label(f"Mark for {ana}").fill("1")
     page.get_by_label(f"Comment for {ana}", exact=True).fill(COMMENT)
@@ -224,11 +225,16 @@ def test_a_doubtful_exception_is_refused(course, capsys, marks, cause):
 
 
 def test_a_file_that_matched_nobody_can_be_given_to_its_student(course):
-    course.hand_in("mystery.ipynb", course.cells())
-    (roster := course.folder / "roster.csv").write_text("id\ns1\n")
-    course.results.mkdir()
-    (course.results / "marks.csv").write_text("student,file\ns1,mystery.ipynb\n")
-    grades = course.grades("--roster", roster)
-    assert {s: (r["status"], r["total"]) for s, r in grades.items()} == {
-        "s1": ("ok", "5")
+    (roster := course.folder / "roster.csv").write_text("id\ns1\ns2\n")
+    assert course.assign("--roster", roster) == 0
+    unsigned = [c for c in course.personal("s1") if "student_id" not in c["source"]]
+    course.hand_in("mystery.ipynb", unsigned)
+    course.grades()
+    assert '<option value="mystery.ipynb">' in course.page("summary")
+    (course.results / "marks.csv").write_text(
+        "student,file,essay,adjustment,reason\ns1,mystery.ipynb\nmystery,,1\ns2,,,-1,x"
+    )
+    assert {s: row["total"] for s, row in course.grades().items()} == {
+        "s1": "6",
+        "s2": "",
     }

@@ -27,7 +27,7 @@ def test_cells_run_as_they_do_in_a_kernel(course):
     ways = {
         "reused": [*course.cells(to_go=f"{returns}\n{helper}"), "sum = returns = 0"],
         "continued": f"%pip install numpy \\\n    scipy\n{RIGHT}",
-        "shell": f"files = !ls\n!nvidia-smi\n%matplotlib inline\n{RIGHT}",
+        "shell": f"files = !ls\nfiles[0]\n!nvidia-smi\n%matplotlib inline\n{RIGHT}",
         "captured": f"%%capture\nfor _ in range(1):\n    %time {RIGHT}",
         "awaited": f"import asyncio\nawait asyncio.sleep(0)\n{RIGHT}",
         "last-output": ["8.1", *course.cells(bonus="bonus = _")],
@@ -86,6 +86,7 @@ def test_whatever_may_have_cost_marks_is_named(course):
     as_text[3] = notebooks.markdown(RIGHT)
     saved = course.cells(bonus="bonus = 9")
     saved[4]["outputs"] = [{"data": {"text/plain": ["bonus: ✓ passed"]}}]
+    unrepaired = course.cells(centre=course.exercises["centre"].starter)
     newer = "import math\ndef to_go(r, g): return math.from_a_newer_python(r)"
     ways = {
         "unfinished": (
@@ -97,6 +98,7 @@ def test_whatever_may_have_cost_marks_is_named(course):
         "failed": (course.cells(bonus=f"1 / 0\n{RIGHT}"), "cell 4 stopped with Zero"),
         "markdown": (as_text, "bonus is answered in a Markdown or raw cell"),
         "saved": (saved, "bonus passed in the saved notebook, but not here"),
+        "replaced": (["def centre(r): return r - r.mean()", *unrepaired], "above its"),
         "renamed": (course.cells(bonus="mine = 8.1"), "bonus has no answer in bonus"),
         "commented": (course.cells(bonus="bonus = ...  # 8.1"), "has no answer in"),
         "memory": (course.cells(bonus="bonus = len(bytes(10**11))"), "MemoryError"),

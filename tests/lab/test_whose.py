@@ -84,6 +84,12 @@ def each(pattern, names):
         (["ann/x_2027_301_a.ipynb", "bo/x_2027_302_a.ipynb", "cy/a.ipynb"], "ann bo cy"),
         (each("{}.ipynb", "first/ann first/bo late/cy"), "ann bo cy"),
         (each("all/{}/hw1.ipynb", "test ann"), "test ann"),
+        (each("{}.ipynb", "ann/hw1_ann ann/pad bo/hw1_bo bo/play"), "ann ann bo bo"),
+        (each("{}.ipynb", "Monday/ann Monday/di Tuesday/bo"), "ann di bo"),
+        ([ATTEMPT.format(u) + "_a.ipynb" for u in ("a_ruiz", "b_ruiz")], "a_ruiz b_ruiz"),
+        (each("{}.ipynb", "lab1_5_901_a lab2_6_902_a"), "lab1 lab2"),
+        (each("{}.ipynb", "li_5_901_a wu_5_902_a"), "li li"),
+        (["li_5_901_a.ipynb", "li_5_901_a (1).ipynb"], "li li"),
         (["ann.ipynb", "ann (1).ipynb"], "ann ann"),
         (["li_12_3456_hw1.ipynb", "li_13_3457_hw1.ipynb"], "li_12 li_13"),
         (["anon_aB3xZ_90001_hw1.ipynb", "anon_ab3xz_90002_a.ipynb"], "anon_aB3xZ anon_ab3xz"),
@@ -121,13 +127,16 @@ def test_nobody_is_merged_on_a_guess(credited):
         (CLASS, ATTEMPT.format("aruiz") + "_hw1.ipynb", "s1"),
         (CLASS, "LATE_anon_aB3xZ_90001_hw1.ipynb", "anon_aB3xZ; late; anonymous, and not matched to the roster"),
         (CANVAS, "libo_57_90001_hw1.ipynb", "57"),
-        (CANVAS, "ruizana_99_90001_hw1.ipynb", "ruizana; not matched to the roster"),
         (CANVAS, "team3_55_90001_a.ipynb", "55; sent as team3, perhaps a group that the roster lacks"),
         (WORKSHEET, "Bo Li_82_assignsubmission_file/a.ipynb", "Participant 82"),
         (WORKSHEET, "Team_82_assignsubmission_file/a.ipynb", "Team; not matched to the roster"),
         ("Identifier,Grade\nParticipant 81,\n", "Participant_81_assignsubmission_file/a.ipynb", "Participant 81"),
         ("id\na.b\nab\n", "ab.ipynb", "ab"),
         ("id\na.b\nab\n", "a-b.ipynb", "a-b; not matched to the roster"),
+        ("id\nli\nli_2\n", "hw1_li_2.ipynb", "li_2"),
+        ("id,name\n1,Al\n3,Cy Ode\n", "1/Cy Ode.ipynb", "3"),
+        ("id,name,group\n1,Al,2\n3,Cy,1\n", "1.ipynb", "1"),
+        ("Student,ID,Section\nAna Ruiz,20271,A\n", "ruizana_5_901_a.ipynb", "20271"),
         ("id\n1\n2\n", "2/hw1.ipynb", "2"),
     ],
 )  # fmt: skip
@@ -146,6 +155,19 @@ def test_with_a_roster(credited, roster, path, expected):
 def test_a_group_is_credited_to_each_member(credited, path):
     found = credited({path: issued_to("s2")}, GROUPS)
     assert [line.split("; group work of ")[0] for line in found] == ["s1", "s2"]
+
+
+def test_a_number_that_contradicts_the_roster_is_somebody_else(credited):
+    canvas = each("{}_hw1.ipynb", "libo_56_901 ruizana_99_902")
+    assert credited(canvas, CANVAS) == ["56", "ruizana; not matched to the roster"]
+    moodle = [f"Bo Li_{n}_assignsubmission_file/a.ipynb" for n in (81, 99)]
+    assert credited(moodle, WORKSHEET)[1] == "Bo Li_99; not matched to the roster"
+
+
+def test_other_files_and_late_folders(credited):
+    paths = ["s1.ipynb", "s1.heic", "late/2.ipynb", "late/s3.ipynb"]
+    assert credited(paths, CLASS) == ["s1; s1.heic", "2", "s3"]
+    assert credited(["bo.ipynb", "bo_proof.pdf"]) == ["bo; bo_proof.pdf"]
 
 
 def test_an_anonymous_notebook_says_whose_it_is(credited):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pgkit.lab.assignment.key import Assignment
-from pgkit.lab.assignment.visible import HINT, packed_homework, with_hint
+from pgkit.lab.assignment.visible import packed_homework, with_hint
 from pgkit.lab.catalog import OWN
 from pgkit.lab.exercise import Checked, Exercise
 from pgkit.lab.numeric import Number
@@ -23,13 +23,9 @@ STAMP = re.compile(
 SALT = re.compile(r'^homework\.begin\(\s*"(\w*)"', re.M)
 TYPED_ID = re.compile(r"""^student_id *= *(?:(["'])(.*?)\1|([^\s#]+))""", re.M)
 # Which exercise a cell starts or answers. It must match `heading` and `answer_label`.
-SECTION = re.compile(
-    r"^(?:#+ \d+\. [^\n]*\n\s*|\*\*Your answer to )`([a-z0-9-]+)`", re.M
-)
-LABELS = re.compile(
-    r"^#+ \d+\. .*\n\s*`.*|\*\*Your answer to `.*?`:\*\*|^For .*own\.$", re.M
-)
-OURS = re.compile(f"{LABELS.pattern}|{HINT}|Run the next cell", re.M)
+HEADING = r"^#+ \d+\. .*\n\s*`([a-z0-9-]+)` · .*"
+LABEL = r"\*\*Your answer to `([a-z0-9-]+)`:\*\*"
+SECTION = re.compile(f"{HEADING}|{LABEL}", re.M)
 PLACEHOLDER = "*Write here.*"
 
 INSTRUCTIONS = """\

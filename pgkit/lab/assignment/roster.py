@@ -67,9 +67,6 @@ class Roster:
         """What a student's numbers would be drawn from, if they typed nothing."""
         return self._types.get(student, ""), student
 
-    def has_accounts(self, series: str) -> bool:
-        return any(key[0] == series for key in self._accounts)
-
     def with_an_id_in(self, text: str) -> set[str]:
         """A plain number or word could be anything, so it needs a name beside it."""
         words = {*re.findall(r"[^\s_]+", text), *re.findall(r"[^\s_-]+", text)}
@@ -87,7 +84,7 @@ class Roster:
 
 def read_roster(path: Path) -> Roster:
     table = read_table(path, {*IDS, *NAMES, *LAST_NAMES})
-    is_moodle = _translate_worksheet(table)
+    _translate_worksheet(table)
     headings = dict(zip(table.keys, table.header, strict=True))
     if not headings.keys() & {*IDS, *NAMES, *LAST_NAMES}:
         raise ValueError(
@@ -105,12 +102,12 @@ def read_roster(path: Path) -> Roster:
     ids, whole, first, last = map(column, (IDS, NAMES, FIRST_NAMES, LAST_NAMES))
     parts = [whole] if whole and (last or not first) else [first, last or whole]
     parts = [heading for heading in parts if heading]
-    is_canvas = {"id", "section"} <= {*headings} and table.keys[0] in (
-        "student",
-        "lastname",
-    )
+    is_moodle = {"identifier", "grade", "lastmodifiedgrade"} <= headings.keys()
+    is_export = "sisuserid" in headings or "Points Possible" in table.column(0)
+    is_canvas = {"id", "section"} <= headings.keys()
+    is_canvas &= is_export or table.keys[:2] == ["student", "id"]
     # Students do not know the numbers that Canvas and Moodle have given them.
-    unknown = "id" if is_canvas else "identifier" if is_moodle else ""
+    unknown = "id" if is_canvas and is_export else "identifier" if is_moodle else ""
     typed = column(tuple(heading for heading in IDS if heading != unknown))
 
     students, seen_on = list[Student](), dict[str, int]()
@@ -154,32 +151,31 @@ def read_roster(path: Path) -> Roster:
     return roster
 
 
-def _translate_worksheet(table: Table) -> bool:
-    """Know Moodle's grading worksheet by its shape, which is alike in any language.
+def _translate_worksheet(table: Table) -> None:
+    """Give English keys to a Moodle worksheet in another language.
 
-    Its first column is "Participant 81" and the like, and one column is the maximum.
+    Its first column is "Participant 81" and the like. The grade comes before the
+    maximum, and two later headings are "Last modified (...)".
     """
     columns = [table.column(index) for index in range(len(table.keys))]
+    kinds = [re.split(r"[(（]", heading)[0] for heading in table.header]
+    dates = [index for index, kind in enumerate(kinds) if kinds.count(kind) == 2]
     maxima = [
         index
-        for index, cells in enumerate(columns)
-        if len(set(cells)) == 1 and re.fullmatch(r"\d+[.,]\d\d", cells[0])
+        for index, cells in enumerate(columns[: min(dates, default=0)])
+        if len(set(cells)) == 1 and re.fullmatch(r"\d+([.,]\d+)?", cells[0])
     ]
-    if not maxima or len({re.sub(r"\d+$", "#", cell) for cell in columns[0]}) > 1:
-        return False
-    if not re.fullmatch(r"\D{2,}\d+", columns[0][0]) or len(columns) < maxima[-1] + 3:
-        return False
-    table.keys[0], table.keys[maxima[-1]] = "identifier", "maximumgrade"
-    if (
-        maxima[-1] > 3
-        and 2 * len(set(columns[1])) > len(columns[1])
-        and table.keys[1] != "status"
-    ):
-        table.keys[1] = "fullname"
-    for index, cells in enumerate(columns[: maxima[-1]]):
-        if all("@" in cell for cell in cells):
-            table.keys[index] = "emailaddress"
-    return True
+    if "identifier" in table.keys or not maxima:
+        return
+    if all(re.fullmatch(r"\D{2,}\d+", cell) for cell in columns[0]):
+        most, is_varied = maxima[-1], 2 * len(set(columns[1])) > len(columns[1])
+        if most > 3 and is_varied:  # an anonymous one has no names
+            table.keys[1] = "fullname"
+        for index, cells in enumerate(columns[:most]):
+            if all("@" in cell for cell in cells):
+                table.keys[index] = "emailaddress"
+        table.keys[0], table.keys[dates[-1]] = "identifier", "lastmodifiedgrade"
+        table.keys[most - 1 : most + 1] = "grade", "maximumgrade"
 
 
 def _aliases(row: dict[str, str], name: str, is_canvas: bool) -> list[str]:

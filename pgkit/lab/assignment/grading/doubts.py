@@ -28,7 +28,7 @@ CURE = (
 def borrowings(exercise: Checked, verdict: Verdict, work: str) -> list[str]:
     names = list(verdict.borrowed)
     if isinstance(exercise, Number):  # worked out before any check could watch it
-        names = re.findall(r"\bpgkit\.(?!check\b)[\w.]+", work)
+        names = re.findall(r"\bpgkit\.(?!check\b)[\w.]+", re.sub("#.*", "", work))
         offered = exercise.prompt + exercise.hint + exercise.solution
         names = [name for name in names if name not in offered]
     return [f"calls {', '.join(sorted(set(names))[:3])}"] if names else []
@@ -48,6 +48,11 @@ def of_answer(
     defines = re.compile(rf"\b(def|class) +{variable}\b|\b{variable} *=")
     if any(c.kind != "code" and defines.search(c.text) for c in added.values()):
         notes.append("is answered in a Markdown or raw cell")
+    defining = [
+        number for number, text in notebook.code.items() if defines.search(text)
+    ]
+    if defining[1:] and defining[-1] not in added and added.keys() & defining:
+        notes.append("is answered above its starter, which then replaces it")
     if isinstance(exercise, Number) and not notebook.shows(
         name, exercise.texts(numbers)[0]
     ):

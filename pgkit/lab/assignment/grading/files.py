@@ -39,6 +39,9 @@ class File:
         name = self.parts[-1].lower().removesuffix(".txt").removesuffix(".json")
         return name.endswith(".ipynb")
 
+    def is_called(self, name: str) -> bool:
+        return f"/{self.path}".endswith(f"/{name}")
+
     def read(self) -> bytes:
         """Raises ValueError, with a status that names the cause."""
         with _statuses(), self.open() as stream:

@@ -1,10 +1,12 @@
 """One row for each student, and one for each further notebook that they sent."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from pgkit.lab.assignment.grading.hand_marks import HandMarks
+from pgkit.lab.assignment.grading.hand_marks import HandMarks, merge
 from pgkit.lab.assignment.grading.marking import Marks
 from pgkit.lab.assignment.grading.matching import Submission
 from pgkit.lab.assignment.grading.store import Store, digest
@@ -14,7 +16,7 @@ from pgkit.lab.assignment.roster import Roster, Student
 MISSING = "missing: nothing handed in"
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     student: str
     marks: Marks
@@ -40,10 +42,7 @@ class Row:
     @property
     def total(self) -> float | None:
         """None, and never zero, for work that could not be graded or is excused."""
-        is_ungraded = self.marks.failure and not (
-            self.scores or self.by_hand["adjustment"]
-        )
-        if is_ungraded or self.by_hand.is_excused:
+        if self.by_hand.is_excused or (self.marks.failure and not self.scores):
             return None
         return max(round(sum(self.scores.values()) + self.adjustment, 2), 0.0)
 
@@ -67,20 +66,19 @@ class Gradebook:
                 names = ", ".join(file.parts[-1] for file in sent.extras[:5])
                 row.notes.append(f"a file that no question claims: {names}")
             grouped[sent.student].append(row)
-        chosen = {
-            (student := self._student(marks, grouped)): self._choose(
-                student, marks, grouped
-            )
-            for marks in hand_marks
-            if marks["file"]
-        }
-        for student, rows in grouped.items():
-            if rows or student in roster.names:
-                self._add(student, rows, chosen.get(student))
-        by_student = {row.student: row for row in self.rows}
+        # Marks may have been entered before a file was matched to its student.
+        labels = {sent.label: sent.student for sent, _ in marked if not sent.is_shared}
+        lines = defaultdict(list)
         for line in hand_marks:
-            by_student[self._student(line, by_student)].by_hand.add(line)
+            name, spare = re.findall(r"(?s)^(.*?)( \(duplicate \d+\))?$", line.student)[
+                0
+            ]
+            lines[self._student(name, line.where, grouped, labels) + spare].append(line)
+        by_hand = merge(lines, store)
+        for student, rows in grouped.items():
+            self._add(student, rows, by_hand.get(student, HandMarks(student)))
         for row in self.rows:
+            row.by_hand = by_hand.get(row.student, row.by_hand)
             marked_by_hand = filter(row.by_hand.__getitem__, assignment.points)
             row.scores |= {name: row.by_hand.points(name) for name in marked_by_hand}
         self._add_notes(store)
@@ -96,47 +94,31 @@ class Gradebook:
         points, uncounted = self.assignment.points, self.uncounted
         return round(sum(points[name] for name in points if name not in uncounted), 2)
 
-    def _student(self, marks: HandMarks, students: dict[str, Any]) -> str:
-        if marks.student in students:
-            return marks.student
+    def _student(
+        self, name: str, where: str, students: Collection[str], labels: dict[str, str]
+    ) -> str:
+        if name in students or name in labels:
+            return name if name in students else labels[name]
         # A spreadsheet may have dropped an id's leading zeros or its guarding quote.
         listed = Roster([Student(student, "", []) for student in students])
-        found = listed.called(marks.student) or self.roster.called(marks.student)
-        if len(found) != 1:
+        if len(found := listed.called(name) or self.roster.called(name)) != 1:
             problem = "could be several students" if found else "is not in this class"
-            raise ValueError(f"{marks.where}: {marks.student} {problem}.")
+            raise ValueError(f"{where}: {name} {problem}.")
         return found.pop()
 
-    def _choose(
-        self, student: str, marks: HandMarks, grouped: dict[str, list[Row]]
-    ) -> Row:
-        """The file that is to count: one of their own, or one that matched nobody."""
-        unmatched = [label for label in grouped if label not in self.roster.names]
-        for labels in [student], unmatched:
-            found = [
-                (label, row)
-                for label in labels
-                for row in grouped[label]
-                if row.sent and f"/{row.sent.file.path}".endswith(f"/{marks['file']}")
-            ]
-            if len(found) == 1:
-                ((label, row),) = found
-                grouped[label].remove(row)
-                grouped[student].append(row)
-                row.notes = [note for note in row.notes if "not matched" not in note]
-                return row
-        raise ValueError(
-            f"{marks.where}: {marks['file']} is not one file of {student}'s."
-        )
+    def _add(self, student: str, rows: list[Row], by_hand: HandMarks) -> None:
+        name = by_hand["file"]
+        chosen = [r for r in rows if name and r.sent and r.sent.file.is_called(name)]
+        if name and len(chosen) != 1:
+            raise ValueError(f"{by_hand.where}: {name} is not one file of {student}'s.")
 
-    def _add(self, student: str, rows: list[Row], chosen: Row | None) -> None:
         def rank(row: Row) -> tuple[Any, ...]:
             """The best, then the one with the most written answers, then the last."""
             assert row.sent
             work, order, file = row.marks.work, row.sent.sender.order, row.sent.file
             written = sum(bool(work.get(e.name)) for e in self.assignment.written)
             later = len(order), order, file.saved, len(file.path), file.path
-            return row is chosen, row.total is not None, row.total or 0, written, later
+            return row in chosen, row.total is not None, row.total or 0, written, later
 
         rows = sorted(rows, key=rank, reverse=True) or [
             Row(student, Marks(failure=MISSING))
@@ -164,14 +146,19 @@ class Gradebook:
                 f"{name} has changed since it was marked by hand"
                 for name in self._changed(row, history)
             ]
-            # An answer that was overlooked must not pass for one that earned nothing.
-            answered = [
-                e.name for e in self.assignment.written if row.marks.work.get(e.name)
-            ]
-            for name in answered:
-                if not row.is_spare and name not in (*row.scores, *uncounted):
-                    row.notes.append(f"{name} is not marked yet")
+            work, written = row.marks.work, [e.name for e in self.assignment.written]
+            answered = any(work.get(name) for name in written)
+            # An answer that was overlooked must not pass for one that earned nothing,
+            # and it may stand under another question, or in another file.
+            if row.marks.failure:
+                to_mark = list(self.assignment.points) if row.scores else []
+            else:
+                has_more = row.marks.unclaimed or (row.sent and row.sent.extras)
+                to_mark = written if answered or has_more else []
+            for name in to_mark if not row.is_spare else ():
+                if name not in row.scores and self.assignment.points[name]:
                     row.awaits_a_mark = True
+                    row.notes += [f"{name} is not marked yet"] * (name not in uncounted)
             verdicts = row.marks.verdicts.values()
             if verdicts and not row.total and not any(v.credit for v in verdicts):
                 is_blank = all(verdict.status == "unanswered" for verdict in verdicts)

@@ -51,7 +51,8 @@ def grade(
     issued = {cell.text.strip() for copy in copies for cell in copy.cells.values()}
     with ExitStack() as stack:
         files = list_files(submissions, stack, without=[key, folder / "student", out])
-        if not (sent := identify(files, assignment.name, students)):
+        given = {marks["file"]: marks.student for marks in hand_marks if marks["file"]}
+        if not (sent := identify(files, assignment.name, students, given)):
             raise ValueError(f"There are no submissions in {submissions}.")
         if throwaway:  # so that the proof covers it
             out.mkdir(parents=True, exist_ok=True)

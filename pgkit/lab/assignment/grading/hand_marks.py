@@ -1,9 +1,11 @@
-"""What a person decided: `marks.csv`, and any other `marks*.csv` beside it."""
+"""What a person decided: `marks.csv`, and any other `*marks*.csv` beside it."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pgkit.lab.assignment.grading.store import Store
 from pgkit.lab.assignment.key import Assignment, valid_points
 from pgkit.lab.assignment.tables import read_table, squash
 
@@ -45,46 +47,64 @@ class HandMarks:
             )
         return round(float(match[1]) * (total / 100 if match[2] else 1), 2)
 
-    def add(self, other: "HandMarks") -> None:
-        """Take in another line for the same student, as from another assistant."""
-        for column, text in other.cells.items():
-            if self.cells.setdefault(column, text).replace(",", ".") != text.replace(
-                ",", "."
-            ):
-                raise ValueError(
-                    f"{other.where}: {other.student} already has {self[column]} for "
-                    f"{column}, in {self.where}. Keep one of the two."
-                )
-        self.where, self.unknown = (
-            self.where or other.where,
-            self.unknown | other.unknown,
-        )
-
 
 def read_hand_marks(results: Path, assignment: Assignment) -> list[HandMarks]:
     comments = [f"{name} comment" for name in assignment.points]
-    known = {
-        squash(name): name for name in (*EXCEPTIONS, *comments, *assignment.points)
-    }
+    known = {squash(c): c for c in (*EXCEPTIONS, *comments, *assignment.points)}
     found = []
-    for path in sorted(results.glob("marks*.csv")):
+    for path in sorted(results.glob("*")):
+        if not re.fullmatch(r"(?i)(?![.~]).*marks.*\.csv", path.name):
+            continue
         table = read_table(path, {"student", *known})
         if "student" not in table.keys:
             raise ValueError(f'{path} has lost its "student" heading.')
         for line, cells in table.rows.items():
-            marks = HandMarks(
-                cells[table.keys.index("student")], f"{path}, line {line}"
-            )
+            student = cells[table.keys.index("student")]
+            marks = HandMarks(student, f"{path}, line {line}")
             for heading, key, text in zip(table.header, table.keys, cells, strict=True):
                 # A quote guards what a spreadsheet would take for a formula.
                 text = re.sub(r"(^|[;\"\n])'(?=[ \t]*[-+=@])", r"\1", text)
-                if text and key != "student":
-                    (marks.cells if key in known else marks.unknown)[
-                        known.get(key, heading)
-                    ] = text
+                if text and key in known:
+                    marks.cells[known[key]] = text
+                elif text and key != "student":
+                    marks.unknown[heading] = text
             _check(marks, assignment)
             found += [marks] if marks.cells or marks.unknown else []
     return found
+
+
+def merge(lines: dict[str, list[HandMarks]], store: Store) -> dict[str, HandMarks]:
+    """Join each student's lines. An entry that is new replaces one graded before."""
+    before, now, merged = store.load("entries", dict) or {}, {}, {}
+    for student, own in lines.items():
+        marks = merged[student] = HandMarks(student, own[0].where)
+        for column in dict.fromkeys(column for line in own for column in line.cells):
+            key = f"{column} for {student}"
+            entries = {_meaning(line[column]): line for line in own if line[column]}
+            earlier = [entry for entry in before.pop(key, []) if entry in entries]
+            first, *rivals = [e for e in entries if e not in earlier] or earlier[:1]
+            if rivals:
+                raise ValueError(
+                    f"{entries[rivals[0]].where}: {student} already has {first} for "
+                    f"{column}, in {entries[first].where}. Keep one of the two."
+                )
+            if earlier and first not in earlier:
+                store.messages.append(f"{entries[first].where} replaces the {key}.")
+            marks.cells[column] = entries[first][column]
+            now[key] = list(dict.fromkeys([first, *earlier]))  # the one in force first
+        marks.unknown = {h: text for line in own for h, text in line.unknown.items()}
+    if before:
+        gone = "; ".join(f"{key}: {entries[0]}" for key, entries in before.items())
+        store.messages.append(f"Entries that have gone since the last grading: {gone}.")
+    store.save("entries", now)
+    return merged
+
+
+def _meaning(text: str) -> str:
+    """The same for "0,50" and "0.5", as a spreadsheet may write either."""
+    with contextlib.suppress(ValueError):
+        return f"{float(text.replace(',', '.')):g}"
+    return text
 
 
 def _check(marks: HandMarks, assignment: Assignment) -> None:

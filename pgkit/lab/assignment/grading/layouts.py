@@ -1,5 +1,6 @@
 """Decide how a download is laid out, and read from each path who sent the file."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,13 +9,14 @@ from dataclasses import dataclass
 import yaml
 
 from pgkit.lab.assignment.grading.files import File
+from pgkit.lab.assignment.tables import squash
 
 CANVAS = re.compile(
     r"(?:(?P<name>[^A-Z]*?)_)??(?P<late>LATE_|late_)?(?P<id>[1-9]\d*|anon_\w{5})_"
     r"(?:(?P<order>[1-9]\d{2,})_.+|text\.html|link\.html)"
 )
 MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.*", re.DOTALL)
-BLACKBOARD = re.compile(r".+_(?P<id>[^_]+)_attempt_(?P<order>[\d-]{19})(?P<file>.*)")
+BLACKBOARD = re.compile(r"(?P<sent>.+_.+)_attempt_(?P<order>[\d-]{19})(?P<file>.*)")
 GRADESCOPE, GRADESCOPE_INDEX = re.compile(r"submission_\d+"), "submission_metadata.yml"
 SUBMITTER = (":sid", ":email", ":name")
 # Words that name a piece of work, or where it is kept, and so name nobody.
@@ -22,8 +24,9 @@ WORK = re.compile(
     r"(hw|homework|assignment|lab|pset|problem|exercise|part|notebook|untitled|draft|"
     r"final|copy|of|old|new|late|fixed|scratch|version|v|solution|answer|work|"
     r"submission|submitted|photo|scan|img|image|ipynb|backup|attempt|try|test|"
-    r"experiment|note)s?\d*"
+    r"experiment|note|proof|essay|page|plot|screenshot)s?\d*"
 )
+ENDINGS = "ipynb|zip|txt|json|pdf|py|png|jpe?g|gif|webp|heic|docx?|odt|html?|md|tex|csv"
 
 
 @dataclass
@@ -39,8 +42,11 @@ class Sender:
     partners: tuple[str, ...] = ()  # who sent it with them
 
 
+Listed = Callable[[list[str]], set[str]]  # the students on the roster with these names
+
+
 def senders(
-    files: list[File], assignment: str, is_listed: Callable[[str], bool]
+    files: list[File], assignment: str, listed: Listed
 ) -> list[tuple[File, Sender]]:
     """A group's file is listed once for each member that the download names."""
     found: list[tuple[File, Sender]] = []
@@ -48,19 +54,20 @@ def senders(
         claimed = layout(files)
         found += [(file, sender) for file in claimed for sender in claimed[file]]
         files = [file for file in files if file not in claimed]
-    return found + _plain(files, assignment, is_listed)
+    return found + _plain(files, assignment, listed)
 
 
-def person(name: str, assignment: str) -> str:
+def person(name: str, assignment: str, numbered: bool = False) -> str:
     """What is left of a name without its ending and the words for a piece of work."""
     name = re.sub(rf"(?i)\(\d+\)|{re.escape(assignment)}(?![^\W_])", " v ", stem(name))
     words = re.findall(r"[^\s_-]+", name)
     kept = [word for word in words if not WORK.fullmatch(word.lower())]
-    return " ".join(w for w in kept if kept == words or not re.fullmatch(r"\d\d?", w))
+    numbered |= kept == words  # or a small number is taken for the work's
+    return " ".join(w for w in kept if numbered or not re.fullmatch(r"\d\d?", w))
 
 
 def stem(name: str) -> str:
-    return re.sub(r"(?i)(\.ipynb)?\.(ipynb|zip|txt|json|pdf|py|png|jpe?g)$", "", name)
+    return re.sub(rf"(?i)(\.ipynb)?\.({ENDINGS})$", "", name)
 
 
 def _matches(pattern: re.Pattern[str], files: list[File]) -> dict[File, re.Match[str]]:
@@ -105,10 +112,14 @@ def _blackboard(files: list[File]) -> dict[File, list[Sender]]:
     for file, match in matches.items():
         if match["file"] == ".txt":
             receipts[match[0].removesuffix(".txt")] = file.text()
+    # The title and a username may both have a "_", but all files share the title.
+    shared = os.path.commonprefix([m["sent"] for m in matches.values()])  # noqa: RUF071
+    title = shared.rpartition("_")[0]
     for file, match in matches.items():
+        user = match["sent"][len(title or match["sent"].rpartition("_")[0]) + 1 :]
         receipt = receipts.get(match[0][: match.end("order")], "")
-        named = re.match(r"\w+: (.*) \((.+)\)", receipt)  # a username may have a "_"
-        names = [named[2], named[1]] if named else [match["id"]]
+        named = re.match(r"\w+: (.*) \((.+)\)", receipt)
+        names = [named[2], named[1]] if named else [user]
         sender = Sender(names[0], names, "Blackboard", names[0], match["order"])
         # A receipt is work only if the student typed something, or sent nothing else.
         fields = re.findall(r"^(?:Submission Field|Comments):\s+(.*)", receipt, re.M)
@@ -119,21 +130,23 @@ def _blackboard(files: list[File]) -> dict[File, list[Sender]]:
 
 
 def _canvas(files: list[File]) -> dict[File, list[Sender]]:
-    """Other names look like Canvas's by chance, so all of them must make sense."""
+    """Other names look like Canvas's by chance, so together they must make sense."""
     matches = {f: m for f in files if (m := CANVAS.fullmatch(f.outer[-1]))}
     if not matches:
         return {}
-    attachments, names = defaultdict(set), defaultdict(set)
-    for match in matches.values():
-        attachments[match["id"], match["order"] or match[0]].add(stem(match[0]))
-        names[match["id"]].add(match["name"])
+    notebooks = [
+        m for file, m in matches.items() if file.is_notebook and not file.inner
+    ]
+    attachments = {(match["id"], match["order"]) for match in notebooks}
+    names = {match["name"] or match["id"] for match in matches.values()}
     # Canvas puts a class in one folder, and an instructor may add a few more.
     folders, depth = {f.outer[:-1] for f in matches}, min(len(f.outer) for f in files)
     is_flat = [len(folder) + 1 for folder in folders] == [depth]
     is_most = 2 * len(matches) > len(files) and len(folders) < len(names)
-    clashes = any(len(group) > 1 for group in (*attachments.values(), *names.values()))
-    of_work = any(WORK.fullmatch(match["name"] or "") for match in matches.values())
-    if clashes or of_work or not (is_flat or is_most):
+    distinct = {re.sub(r" ?\(\d+\)", "", match[0]) for match in notebooks}
+    is_repeated = len(distinct) >= 2 * len(attachments) > 0
+    of_work = len(names) == 1 and WORK.fullmatch(min(names))
+    if is_repeated or of_work or not (is_flat or is_most):
         return {}
     return {
         file: [
@@ -145,44 +158,59 @@ def _canvas(files: list[File]) -> dict[File, list[Sender]]:
 
 
 def _plain(
-    files: list[File], assignment: str, is_listed: Callable[[str], bool]
+    files: list[File], assignment: str, listed: Listed
 ) -> list[tuple[File, Sender]]:
     """Files or folders named after students, perhaps within other folders."""
+
+    def spellings(name: str) -> list[str]:
+        return [stem(name), *(person(name, assignment, n) for n in (True, False))]
+
     paths, above = {file: file.parts for file in files}, dict.fromkeys(files, "")
     notebooks = [file for file in files if file.is_notebook] or files
-    while _is_above_students([paths[f] for f in notebooks], assignment, is_listed):
+    while shared := _shared_folders(
+        [paths[file] for file in notebooks], assignment, lambda n: listed(spellings(n))
+    ):
         for file, (top, *rest) in paths.items():
-            if rest and not is_listed(top):
+            if rest and top in shared:
                 above[file], paths[file] = top, tuple(rest)
-    return [
-        (f, Sender(stem(name), [stem(name), person(name, assignment)], "", above[f]))
-        for f, (name, *_) in paths.items()
-    ]
+    found, labels = [], {stem(paths[file][0]) for file in notebooks}
+    for file, (name, *_) in paths.items():
+        own = spellings(name)  # "bo_proof.pdf" goes with "bo.ipynb"
+        label = next((spelling for spelling in own if spelling in labels), own[0])
+        found.append((file, Sender(label, own, "", above[file])))
+    return found
 
 
-def _is_above_students(
-    paths: list[tuple[str, ...]], assignment: str, is_listed: Callable[[str], bool]
-) -> bool:
-    """Whether the outermost folders hold a class or sections, not one student each."""
-    here = sum(is_listed(top) for top, *_ in paths)
-    below = sum(any(map(is_listed, rest)) for top, *rest in paths if not is_listed(top))
-    if here or below:
-        return below > here
-    inside = defaultdict(list)  # for each folder, whom each of its notebooks names
-    for top, *rest in (path for path in paths if path[1:]):
-        inside[top].append(
-            next(filter(None, (person(p, assignment) for p in rest)), "")
-        )
-    if len({path[0] for path in paths}) == len(inside) == 1:  # it wraps everything
-        ((top, names),) = inside.items()
-        has_folders = all(path[2:] for path in paths) or not person(top, assignment)
-        return any(names) and (has_folders or 2 * names.count("") < len(names))
-    crowds = [
-        set(names)
-        for top, names in inside.items()
-        if 2 * names.count("") < len(names)
-        and (len(set(names) - {""}) > 1 or not person(top, assignment))
-    ]
+def _shared_folders(
+    paths: list[tuple[str, ...]], assignment: str, listed: Callable[[str], set[str]]
+) -> set[str]:
+    """The outermost folders that hold a class or a section, and not one student."""
+    inside = defaultdict[str, list[tuple[str, ...]]](list)
+    for path in paths:
+        inside[path[0]] += [path[1:]] * (len(path) > 1)
+    folders = {top: rests for top, rests in inside.items() if rests}
+    if any(listed(part) for path in paths for part in path):
+        shared, by_folder = set(), any(map(listed, folders))
+        for top, rests in folders.items():
+            others = set().union(*(listed(p) for r in rests for p in r)) - listed(top)
+            # One name in another's folder may be a borrowed file.
+            is_a_person = by_folder and person(top, assignment) and not top.isdecimal()
+            shared |= {top} if len(others) > bool(is_a_person) else set()
+        return shared
+
+    crowds, students = [], 0
+    for top, rests in folders.items():
+        own = squash(person(top, assignment))
+        people = ([person(part, assignment) for part in rest] for rest in rests)
+        names = [next(filter(None, found), "") for found in people]
+        names = ["" if own in map(squash, [n, *n.split()]) else n for n in names]
+        if len(inside) == 1 and any(names) and all(rest[1:] for rest in rests):
+            return {top}  # it wraps a folder for each student
+        if 2 * names.count("") >= len(names):  # its files are named for the work
+            students += 1
+        elif len(inside) == 1 or not own or len(set(names) - {""}) > 1:
+            crowds.append(set(names))
     # The same names in every folder are the names of files, and not of people.
     are_alike = len(crowds) > 1 and all(crowd == crowds[0] for crowd in crowds)
-    return 2 * len(crowds) > len(inside) and not are_alike
+    is_most = len(crowds) > students and 2 * len(crowds) >= len(folders)
+    return set(folders) if is_most and not are_alike else set()

@@ -127,14 +127,14 @@ class Marker:
         is_full = all(marks.verdicts.values())
         if not is_full:
             marks.notes += doubts.of_cells(errors, added)
-        if assignment.written or not is_full:
-            claimed = {exercise.name for exercise in assignment.written}
-            marks.unclaimed = _in_brief(
-                cell.text
-                for cell in added.values()
-                if cell.kind != "code" and cell.section not in claimed
-            )
-        if marks.unclaimed:
+        written = {exercise.name for exercise in assignment.written}
+        prose = [
+            c for c in added.values() if c.kind != "code" and c.section not in written
+        ]
+        marks.unclaimed = _in_brief(cell.text for cell in prose)
+        # It could be the answer to a blank question, or to the one that it is under.
+        has_a_blank = not all(marks.work[name] for name in written)
+        if any(has_a_blank or not marks.verdicts.get(c.section, True) for c in prose):
             marks.notes.append("text that no question claims")
         if notebook.code_of_assignment not in ("", assignment.code):
             marks.notes.append("from another edition of this assignment")

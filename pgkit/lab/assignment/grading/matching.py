@@ -3,10 +3,11 @@
 import contextlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from pgkit.lab.assignment.grading.files import File
-from pgkit.lab.assignment.grading.layouts import Sender, person, senders, stem
+from pgkit.lab.assignment.grading.layouts import Sender, person, senders
 from pgkit.lab.assignment.grading.notebook import Notebook
 from pgkit.lab.assignment.roster import Roster
 
@@ -30,22 +31,29 @@ class Submission:
     student: str  # their id on the roster, or else the name that the file came under
     numbers_of: list[str]  # whose numbers judge it: the first that has any
     notes: list[str]
-    is_shared: bool = False  # by a group
+    label: str  # the name that they would have if the roster lacked them
+    is_shared: bool  # by a group
     extras: list[File] = field(default_factory=list)  # other files sent with it
 
 
-def identify(files: list[File], assignment: str, roster: Roster) -> list[Submission]:
-    def is_listed(name: str) -> bool:
-        return bool(
-            _meant_by(
-                Sender(stem(name), [stem(name), person(name, assignment)]), roster
-            )
-        )
+def identify(
+    files: list[File],
+    assignment: str,
+    roster: Roster,
+    given: Mapping[str, str] | None = None,
+) -> list[Submission]:
+    """`given` names the student of each file that the instructor has chosen."""
+
+    def listed(spellings: list[str]) -> set[str]:
+        return _meant_by(Sender(spellings[0], spellings), roster)
 
     hand_ins: dict[tuple[str, str], HandIn] = {}
-    for file, sender in senders(files, assignment, is_listed):
+    canvas_names: dict[str, str] = {}  # a student may be renamed between downloads
+    for file, sender in senders(files, assignment, listed):
         label = sender.label
-        if person(label, assignment):  # "ann (1)" is Ann's, and "hw1 (1)" anybody's
+        if sender.platform == "Canvas":
+            label = canvas_names.setdefault(sender.account, label)
+        elif person(label, assignment):  # "ann (1)" is Ann's, and "hw1 (1)" anybody's
             label = re.sub(r" ?\(\d+\)$", "", label)
         hand_in = hand_ins.setdefault((label, sender.account), HandIn(label, sender))
         hand_in.files[file] = sender
@@ -58,7 +66,7 @@ def identify(files: list[File], assignment: str, roster: Roster) -> list[Submiss
             if not hand_in.sender.platform and not roster.students:
                 hand_in.notes.append("another folder has a file of this name")
     if roster.students:
-        _match(list(hand_ins.values()), roster)
+        _match(list(hand_ins.values()), roster, given or {})
 
     sent = defaultdict[str, list[Submission]](list)
     for hand_in in hand_ins.values():
@@ -75,29 +83,42 @@ def identify(files: list[File], assignment: str, roster: Roster) -> list[Submiss
     return submissions
 
 
-def _meant_by(sender: Sender, roster: Roster) -> set[str]:
-    """The students whom a path could mean. A number counts only in its own series."""
+def _meant_by(sender: Sender, roster: Roster, series: Collection[str] = ()) -> set[str]:
+    """The students whom a path could mean.
+
+    `series` has the platforms whose numbers the roster is known to share.
+    """
     numbered = roster.with_account(sender.platform, sender.account)
-    if sender.platform == "Canvas" and sender.account.isdecimal():
-        if roster.has_accounts("Canvas"):
-            return numbered
-        numbered = roster.called(sender.account)
+    is_canvas = sender.platform == "Canvas"
+    if is_canvas and "Canvas" in series:
+        return numbered
     fits = [found for name in sender.spellings if (found := roster.called(name))]
-    if not fits:
-        return set() if sender.platform else roster.with_an_id_in(sender.label)
+    if not fits and not sender.platform:
+        return roster.with_an_id_in(sender.label)
+    if not fits:  # Canvas sends a group's file under one member's number
+        return numbered if is_canvas else set()
     found = set.intersection(*fits) or fits[0]
-    return found & numbered or found  # the number tells namesakes apart
+    if sender.platform in series:
+        return found & numbered
+    return found & roster.called(sender.account * is_canvas) or found  # namesakes
 
 
-def _match(hand_ins: list[HandIn], roster: Roster) -> None:
+def _match(hand_ins: list[HandIn], roster: Roster, given: Mapping[str, str]) -> None:
     inside, accounts = {}, defaultdict(set)
+    series = {  # shown by a name and a number that agree
+        s.platform
+        for s in (h.sender for h in hand_ins)
+        if roster.with_account(s.platform, s.account) & _meant_by(s, roster)
+        and any(map(roster.called, s.spellings))
+    }
     for h in hand_ins:
         name, platform = h.sender.label, h.sender.platform
         inside[h.label] = set().union(*map(roster.called, h.issued_to.values()))
-        if members := roster.with_account("Group", name):
+        members = roster.with_account("Group", name)
+        if members and (platform or not roster.called(name)):
             h.owners, h.notes = members, [f"group work of {name}"]
             continue
-        found = _meant_by(h.sender, roster)
+        found = _meant_by(h.sender, roster, series)
         if len(found := found & inside[h.label] or found) == 1:
             h.owners = found
             accounts[platform, min(found)].add(h.sender.account)
@@ -108,6 +129,9 @@ def _match(hand_ins: list[HandIn], roster: Roster) -> None:
         is_shared = any(len(accounts[h.sender.platform, s]) > 1 for s in h.owners)
         if h.sender.platform and is_shared and not h.owners <= inside[h.label]:
             h.owners = set()
+        for name, student in given.items() if not h.owners else ():
+            if any(file.is_called(name) for file in h.files):
+                h.owners = roster.called(student)
 
     # The name inside a notebook never displaces a student's own file.
     unmatched = [h for h in hand_ins if not h.owners]
@@ -134,4 +158,6 @@ def _credit(student: str, file: File, hand_in: HandIn, roster: Roster) -> Submis
         else:
             notes.append(f"its id, {issued_to[:60]}, is not on the roster")
     ids = [issued_to, *roster.ids_of(student)]
-    return Submission(file, sender, student, ids, notes, len(hand_in.owners) > 1)
+    return Submission(
+        file, sender, student, ids, notes, hand_in.label, len(hand_in.owners) > 1
+    )

@@ -5,16 +5,32 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from pgkit.lab.assignment import notebooks
 from pgkit.lab.assignment.key import Assignment
 from pgkit.lab.assignment.visible import HINT
-from pgkit.lab.numeric import Number
 
 MAX_TEXT = 1_000_000  # characters of code
 SAVED_PASS = re.compile(r"^([a-z0-9-]+): \S* ?passed", re.M)
+NUMBERS = re.compile(r"-?\d[\d.,e-]*")
+# Short pieces of ours, some of which differ from one copy to the next.
+OURS = re.compile(
+    "|".join(
+        [
+            notebooks.LABEL,
+            notebooks.STAMP.pattern,
+            re.escape(notebooks.PLACEHOLDER),
+            r"^For .*\. The numbers in the pencil problems are your own\.$",
+            r"^(# Type your |student_id *=|homework\.\w+\().*",
+            r"\A<a href=.*colab-badge.*",
+            r"\Apgkit\.check\(.*\)\s*\Z",
+        ]
+    ),
+    re.M,
+)
 
 
 class Cell(NamedTuple):
@@ -48,7 +64,8 @@ class Notebook:
                         )
                         for spelling in {name, quote(name)}:  # once, as pasting puts it
                             text = text.replace(f"attachment:{spelling}", address, 1)
-                section = (notebooks.SECTION.findall(text) or [section])[0]
+                if start := notebooks.SECTION.search(text):
+                    section = start[1] or start[2]
                 outputs = tuple(map(_forms, cell.get("outputs") or ()))
                 kind = str(cell["cell_type"])
                 notebook.cells[str(number)] = Cell(kind, text, section, outputs)
@@ -98,21 +115,14 @@ class Notebook:
         self, assignment: Assignment, issued: set[str]
     ) -> Iterator[tuple[str, Cell]]:
         """Each cell that a student wrote in, less any words that were `issued`."""
-        lines = {line.strip() for text in issued for line in text.split("\n")}
-        wordings = {_wording(line) for line in lines} - {""}
-        personal = {"", *(e.name for e in assignment.checked if isinstance(e, Number))}
         for number, (kind, text, section, outputs) in self.cells.items():
-            if text.strip() in issued or _is_ours(text):
+            if text.strip() in issued:
                 continue
-            if kind != "code" and notebooks.OURS.search(text):
-                varied = wordings if section in personal else set()
-                text = "\n".join(
-                    line
-                    for line in notebooks.LABELS.sub("", text).split("\n")
-                    if not line.strip()
-                    or (line.strip() not in lines and _wording(line) not in varied)
-                )
-            if text := text.replace(notebooks.PLACEHOLDER, "").strip():
+            # They may have written in one of our cells, which may have been reworded.
+            if part := _part(text):
+                copies = [copy for copy in issued if _part(copy) == part]
+                text = min((_beyond(text, c) for c in copies), key=len, default=text)
+            if text := OURS.sub("", text).strip():
                 section = section if section in assignment.points else ""
                 yield number, Cell(kind, text, section, outputs)
 
@@ -152,16 +162,22 @@ def _forms(output: Any) -> dict[str, str]:
     }
 
 
-def _is_ours(code: str) -> bool:
-    """Cells that we wrote, though they differ from one copy to the next."""
-    is_check = re.fullmatch(r"pgkit\.check\(.*\)\s*", code)
-    return bool(
-        is_check or notebooks.STAMP.match(code) or notebooks.TYPED_ID.search(code)
-    )
+def _part(text: str) -> str:
+    """Which of our longer cells this is, if it is one."""
+    if heading := re.search(notebooks.HEADING, text, re.M):
+        return heading[1]
+    if notebooks.STAMP.search(text):
+        return "the first cell"
+    return "the title" if notebooks.INSTRUCTIONS[:50] in text else ""
 
 
-def _wording(line: str) -> str:
-    return re.sub(r"[\W\d]", "", line)
+def _beyond(text: str, copy: str) -> str:
+    """The lines that are not in our copy, whose numbers may differ."""
+    lines = text.split("\n")
+    ours, theirs = (NUMBERS.sub("#", whole).split("\n") for whole in (copy, text))
+    changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    added = (lines[start:end] for tag, _, _, start, end in changes if tag != "equal")
+    return "\n".join(line for run in added for line in run)
 
 
 def _numbers(text: str) -> str:

@@ -55,6 +55,12 @@ def write_reports(gradebook: Gradebook, store: Store, column: str = "") -> None:
     summary = PAGES.get_template("summary.html").render(
         rows=rows,
         totals=[r.total for r in rows if r.total is not None and not r.is_spare],
+        unmatched=[
+            file
+            for r in rows
+            if r.student not in gradebook.roster.names
+            for file in r.files
+        ],
         links=links,
         files=files,
         pictures=PICTURES,

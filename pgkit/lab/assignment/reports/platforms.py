@@ -33,6 +33,8 @@ def write_upload(gradebook: Gradebook, store: Store, column: str) -> None:
         f"Import {path} into {roster.platform}. It has grades for {len(table) - 1} of "
         f"the {len(roster.students)} students."
     )
+    if waiting := sum(row.awaits_a_mark for row in gradebook.rows):
+        store.messages.append(f"It leaves out {waiting} whose work is still to mark.")
 
 
 def _canvas(
@@ -73,7 +75,6 @@ def _moodle(
     table: Table, rows: dict[int, Row], book: Gradebook, messages: list[str], _: str
 ) -> list[list[object]]:
     filled: list[list[object]] = [[*table.header]]
-    most = table.keys.index("maximumgrade")
     for line, row in rows.items():
         if row.total is None:
             messages.append(
@@ -81,13 +82,16 @@ def _moodle(
             )
             continue
         cells: list[object] = [*table.rows[line]]
-        scale = _scale(table.rows[line][most], book, messages)
+        most = dict(zip(table.keys, table.rows[line], strict=True)).get(
+            "maximumgrade", ""
+        )
+        scale = _scale(most, book, messages)
         limit = sum(book.assignment.points.values())
         if row.total > limit:
             messages.append(
                 f"Moodle takes no more than full marks, so {row.student} has that."
             )
-        cells[most - 1] = round(min(row.total, limit) * scale, 2)
+        cells[table.keys.index("grade")] = round(min(row.total, limit) * scale, 2)
         filled.append(cells)
     return filled
 

@@ -41,6 +41,6 @@ class Shell(InteractiveShell):
 
     def system(self, *_: Any, **__: Any) -> SList:
         """No process can start, and a kernel goes on past a command that fails."""
-        return SList()
+        return SList([""])
 
     getoutput = enable_gui = ask_exit = system

@@ -147,5 +147,7 @@ def _outcome(reported: Any) -> Outcome:
             outcome = {"unanswered": True}
         case _:
             return {"error": "a result that cannot be read"}
+    for key in reported.keys() & {"line", "printed"}:
+        outcome[key] = str(reported[key])[:500]
     calls = reported.get("calls")
     return outcome | {"calls": list(map(str, calls)) if type(calls) is list else []}
