@@ -93,7 +93,7 @@ def test_the_page_prints_whole_and_dark_on_white(visit, path, theme):
 
     page.emulate_media(media="screen")
     expect(page.locator("html")).to_have_attribute("data-theme", theme)
-    assert page.locator("article details[open]").count() == 0
+    expect(page.locator("article details[open]")).to_have_count(0)
 
 
 def move(figure, slider, by_touch):
