@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 from pgkit.runs.learner import Learner
 
 UPDATES_BEFORE_WARNING = 3
@@ -15,6 +17,9 @@ def flat_note(learner: Learner) -> str | None:
         return None
     paid = history[0].returns[0]
     if any((record.returns != paid).any() for record in history):
+        return None
+    # With a discount it matters when the pay came, so lengths tell episodes apart.
+    if learner.settings.gamma < 1 and any(np.ptp(r.lengths) for r in history):
         return None
     return (
         f"Every episode paid {paid:g}, so the returns show no action to be better "

@@ -267,3 +267,11 @@ def test_a_run_whose_episodes_all_pay_the_same_says_so(advantage):
     assert "Every episode paid -5" in repr(study["default"][0])
     assert study.summary()[0]["every episode paid the same"] == 2
     assert "Every episode" not in repr(pgkit.train(CARTPOLE, updates=1))
+
+
+def test_equal_pay_at_different_times_is_a_signal_under_a_discount():
+    def penalty_only():
+        return gym.make(CARTPOLE, sutton_barto_reward=True)
+
+    assert "Every episode" in repr(pgkit.train(penalty_only, updates=1))
+    assert "Every episode" not in repr(pgkit.train(penalty_only, updates=1, gamma=0.9))

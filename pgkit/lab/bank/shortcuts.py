@@ -239,18 +239,24 @@ def penalty_only_start() -> None:
 
 
 def penalty_only_study() -> None:
+    import textwrap
+    import warnings
+
     import gymnasium as gym
 
     import pgkit
 
-    study = pgkit.compare(
-        lambda: gym.make("CartPole-v1", sutton_barto_reward=True),
-        {"gamma = 1": {"gamma": 1.0}, "gamma = 0.99": {"gamma": 0.99}},
-        advantage="episode_standardised",
-        seeds=6,
-        updates=8,
-        episodes_per_update=12,
-    )
+    with warnings.catch_warnings(record=True) as warned:
+        study = pgkit.compare(
+            lambda: gym.make("CartPole-v1", sutton_barto_reward=True),
+            {"gamma = 1": {"gamma": 1.0}, "gamma = 0.99": {"gamma": 0.99}},
+            advantage="episode_standardised",
+            seeds=6,
+            updates=8,
+            episodes_per_update=12,
+        )
+    for warning in warned:  # it is about gamma = 1
+        print(textwrap.fill(str(warning.message)))
     for name, runs in study.items():
         length = pgkit.interval([run.history["length"][-1] for run in runs])
         largest = max(run.history["gradient_norm"].max() for run in runs)

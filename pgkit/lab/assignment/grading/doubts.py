@@ -18,10 +18,13 @@ UNPARSED = re.compile(r"(Syntax|Indentation|Tab)Error")
 OTHER_VERSION = re.compile(r"has no attribute|cannot import name|unexpected keyword")
 SANDBOX = re.compile(r"Errno|MemoryError|can't allocate|EOFError|No module named")
 PASSING = re.compile(f"{OUT_OF_TIME}|crashed|not installed here|No module named")
-CURE = (
-    "If it ran for the student, grade with their versions: this is Python "
-    f"3.{sys.version_info.minor} and numpy {np.__version__}, where Colab has 3.13 "
-    "and 2.1"
+VERSIONS = (
+    f"Python 3.{sys.version_info.minor} and numpy {np.__version__.rpartition('.')[0]}"
+)
+COLAB = "Python 3.13 and numpy 2.1"
+CURE = (VERSIONS != COLAB) * (
+    f". If it ran for the student, grade with their versions, as Docker does: this is "
+    f"{VERSIONS}, and Colab has {COLAB}"
 )
 
 
@@ -81,7 +84,7 @@ def _explained(text: str) -> str:
         return f"needs {library[1]}, which is not installed here"
     error = (ERROR.findall(text) or [text])[-1][:150]
     if UNPARSED.match(error):
-        return f"did not parse ({error}). {CURE}"
+        return f"did not parse ({error}){CURE}"
     if OTHER_VERSION.search(error):
-        return f"stopped with {error}. {CURE}"
+        return f"stopped with {error}{CURE}"
     return error if re.match("ran |crashed|wrote ", error) else f"stopped with {error}"
