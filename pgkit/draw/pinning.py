@@ -13,7 +13,7 @@ def pinned(function: Callable[..., Any]) -> Any:
     one of its names. The helpers that it calls are copied in the same way.
     """
     live = getattr(function, "__globals__", {})
-    kept = {"__name__": live.get("__name__")}
+    kept = {name: live.get(name) for name in ("__name__", "__builtins__")}
 
     def pin(value: Any) -> Any:
         if type(value) is dict:

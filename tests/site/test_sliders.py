@@ -76,9 +76,11 @@ def test_a_live_panel_waits_for_its_button_then_shows_each_figure(shown):
 def test_later_cells_cannot_disturb_a_figure(shown):
     notebook = {"flat": flat}
     cell = """
+import time
 p = 1
 shades = {"green": lambda: max(p, 0)}
 def draw(red):
+    time.strptime("1", "%d")  # imports from C, as numpy does
     return flat(red, *[shade() for shade in shades.values()])
 """
     exec(cell, notebook)
