@@ -7,7 +7,7 @@ from pgkit.lab.assignment.key import Assignment
 from pgkit.lab.catalog import OWN
 from pgkit.lab.estimators import Estimator
 from pgkit.lab.exercise import Checked
-from pgkit.lab.judging import show, with_arrays
+from pgkit.lab.judging import same, show, with_arrays
 from pgkit.lab.numeric import Number
 from pgkit.lab.observing import observe
 from pgkit.lab.source import standalone
@@ -38,33 +38,24 @@ def _own_check(exercise: Checked) -> str:
     if isinstance(exercise, Estimator):  # single batches, where the audit has them all
         batches = [batch for (listed,), _ in cases for batch in listed]
         batches.sort(key=lambda batch: -batch["mask"].sum())
-        cases = [
-            (([batch],), show(batch)) for batch in batches[:: len(batches) // 20 + 1]
-        ]
+        spread = batches[:: len(batches) // 20 + 1]  # neighbours are much alike
+        cases = [(([batch],), show(batch)) for batch in spread]
     # A pencil problem's one result is its solution, and a judge's code may hold one.
     is_compared = not isinstance(exercise, Number) and not getattr(exercise, "judge", 0)
 
     def result(answer: Any, arguments: tuple[Any, ...]) -> Any:
         return observe(answer, trial.probe, arguments).get("value")
 
-    if is_compared and trial.buggy:  # the starter must not pass
-        cases.sort(
-            key=lambda c: result(trial.buggy, c[0]) == result(exercise.answer, c[0])
-        )
+    def expected(arguments: tuple[Any, ...]) -> Any:
+        return with_arrays(result(exercise.answer, arguments)) if is_compared else None
+
+    if is_compared and trial.buggy:  # first those that the starter fails
+        cases.sort(key=lambda c: same(result(trial.buggy, c[0]), expected(c[0])))
     return homework.pack(
         {
             "probe": trial.probe.__name__,
             "probe_source": standalone(trial.probe),
-            "cases": [
-                (
-                    given,
-                    shown,
-                    with_arrays(result(exercise.answer, given))
-                    if is_compared
-                    else None,
-                )
-                for given, shown in cases[:VISIBLE_CASES]
-            ],
+            "cases": [(*case, expected(case[0])) for case in cases[:VISIBLE_CASES]],
             "is_compared": is_compared,
             "tolerance": trial.tolerance,
             "forbidden": dict(trial.forbidden),

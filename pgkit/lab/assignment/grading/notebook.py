@@ -56,14 +56,7 @@ class Notebook:
         notebook, section = cls({}), ""
         try:
             for number, cell in enumerate(json.loads(data)["cells"], 1):
-                text = "".join(cell.get("source") or "").replace("\r\n", "\n")
-                for name, forms in (cell.get("attachments") or {}).items():
-                    for kind, picture in forms.items():
-                        address = (
-                            f"data:{kind};base64,{''.join(''.join(picture).split())}"
-                        )
-                        for spelling in {name, quote(name)}:  # once, as pasting puts it
-                            text = text.replace(f"attachment:{spelling}", address, 1)
+                text = _with_attachments(cell).replace("\r\n", "\n")
                 if start := notebooks.SECTION.search(text):
                     section = start[1] or start[2]
                 outputs = tuple(map(_forms, cell.get("outputs") or ()))
@@ -91,11 +84,8 @@ class Notebook:
     def saved_passes(self) -> set[str]:
         """The exercises that passed, if the saved outputs tell the truth."""
         outputs = (forms for cell in self.cells.values() for forms in cell.outputs)
-        return {
-            n
-            for forms in outputs
-            for n in SAVED_PASS.findall(forms.get("text/plain", ""))
-        }
+        printed = "\n".join(forms.get("text/plain", "") for forms in outputs)
+        return set(SAVED_PASS.findall(printed))
 
     @property
     def code(self) -> dict[str, str]:
@@ -151,6 +141,17 @@ class Notebook:
             if cell.section == section and HINT in text
         ]
         return not questions or any(_numbers(prompt) in _numbers(q) for q in questions)
+
+
+def _with_attachments(cell: Any) -> str:
+    """A cell's text with its pasted pictures in it, as Colab keeps them."""
+    text = "".join(cell.get("source") or "")
+    for name, forms in (cell.get("attachments") or {}).items():
+        for kind, picture in forms.items():
+            address = f"data:{kind};base64," + "".join(picture).replace("\n", "")
+            for spelling in {name, quote(name)}:  # once each, to bound the size
+                text = text.replace(f"attachment:{spelling}", address, 1)
+    return text
 
 
 def _forms(output: Any) -> dict[str, str]:

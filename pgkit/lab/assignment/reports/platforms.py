@@ -49,11 +49,8 @@ def _canvas(
     most = ""
     if len(fits) == 1:
         title = table.header[fits[0]]
-        above = [
-            c
-            for line, c in table.rows.items()
-            if line < min(book.roster.lines.values())
-        ]
+        first_student = min(book.roster.lines.values())
+        above = [cells for line, cells in table.rows.items() if line < first_student]
         most = above[-1][fits[0]] if above else ""  # the row of Points Possible
     else:
         messages.append(
@@ -61,14 +58,11 @@ def _canvas(
             'ask what it is. To choose one, grade again with --column "its title".'
         )
     scale = _scale(most, book, messages)
-    grades = {
-        n: "EX" if r.total is None else round(r.total * scale, 2)
-        for n, r in rows.items()
-    }
-    body: list[list[object]] = [
-        [*table.rows[n][:identity], g] for n, g in grades.items()
-    ]
-    return [[*table.header[:identity], title], *body]
+    filled: list[list[object]] = [[*table.header[:identity], title]]
+    for line, row in rows.items():
+        grade = "EX" if row.total is None else round(row.total * scale, 2)
+        filled.append([*table.rows[line][:identity], grade])
+    return filled
 
 
 def _moodle(
@@ -82,10 +76,8 @@ def _moodle(
             )
             continue
         cells: list[object] = [*table.rows[line]]
-        most = dict(zip(table.keys, table.rows[line], strict=True)).get(
-            "maximumgrade", ""
-        )
-        scale = _scale(most, book, messages)
+        named = dict(zip(table.keys, table.rows[line], strict=True))
+        scale = _scale(named.get("maximumgrade", ""), book, messages)
         limit = sum(book.assignment.points.values())
         if row.total > limit:
             messages.append(

@@ -112,12 +112,8 @@ class OtherUser(Walls):
         command, options = super()._command(RESTRICT + code, stack)
         user = next(self.users)
         os.chown(options["cwd"], user, user)
-        return command, options | {
-            "user": user,
-            "group": user,
-            "extra_groups": [],
-            "umask": 0o077,
-        }
+        options |= {"user": user, "group": user, "extra_groups": [], "umask": 0o077}
+        return command, options
 
 
 class Bubblewrap(Walls):
@@ -152,14 +148,8 @@ class Bubblewrap(Walls):
 
         options = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL"]
         options += ["--die-with-parent", "--new-session", "--dev", "/dev"]
-        options += [
-            "--size",
-            str(system_calls.SCRATCH_BYTES),
-            "--tmpfs",
-            "/tmp",
-            "--chdir",
-            "/tmp",
-        ]
+        options += ["--size", str(system_calls.SCRATCH_BYTES), "--tmpfs", "/tmp"]
+        options += ["--chdir", "/tmp"]
         for source, target in shown.items():
             options += ["--ro-bind-try", source, target]
         covers = {
