@@ -87,6 +87,8 @@ def test_whatever_may_have_cost_marks_is_named(course):
     saved = course.cells(bonus="bonus = 9")
     saved[4]["outputs"] = [{"data": {"text/plain": ["bonus: ✓ passed"]}}]
     unrepaired = course.cells(centre=course.exercises["centre"].starter)
+    summing = "def to_go(r, g):\n    return [sum(x * g**k for k, x in enumerate(r[t:]))"
+    summing += " for t in range(len(r))]"
     newer = "import math\ndef to_go(r, g): return math.from_a_newer_python(r)"
     ways = {
         "unfinished": (
@@ -99,6 +101,7 @@ def test_whatever_may_have_cost_marks_is_named(course):
         "markdown": (as_text, "bonus is answered in a Markdown or raw cell"),
         "saved": (saved, "bonus passed in the saved notebook, but not here"),
         "replaced": (["def centre(r): return r - r.mean()", *unrepaired], "above its"),
+        "shadowed": (["del sum", "sum = 0", *course.cells(to_go=summing)], "cell 1 "),
         "renamed": (course.cells(bonus="mine = 8.1"), "bonus has no answer in bonus"),
         "commented": (course.cells(bonus="bonus = ...  # 8.1"), "has no answer in"),
         "memory": (course.cells(bonus="bonus = len(bytes(10**11))"), "MemoryError"),

@@ -37,20 +37,26 @@ class Runner:
         )
         self.job: jobs.Job = pickle.load(self.replies)
         self.step, self.left, self.used = "", math.inf, 0.0
+        self.complete: set[str] = set()  # answers that lacked nothing when last tried
         config = Config(HistoryManager={"enabled": False})
         self.shell = Shell.instance(config=config, xmode="Minimal", display_page=True)
         self.shell.forgiving, self.shell.user_ns["pgkit"] = self.job.forgiving, pgkit
         vars(pgkit)["check"] = vars(pgkit.lab)["check"] = self.check
 
     def run(self) -> NoReturn:
-        # Cells are run out of order too, so those that lack a name get another turn.
-        cells = list(self.job.cells)
-        while waiting := [cell for cell in cells if self.lacks_a_name(cell)]:
-            self.check_all()
-            if waiting == cells:
-                self.finish()
+        cells, questions = list(self.job.cells), self.job.questions
+        while questions:
+            waiting = [cell for cell in cells if self.lacks_a_name(cell)]
+            for name, question in list(questions.items()):
+                if question.variable in self.shell.user_ns:
+                    self.check(name, self.shell.user_ns[question.variable])
+                if name in self.complete:
+                    questions.pop(name, None)
+            # People run cells out of order too. For the sake of answers that are still
+            # missing a part, the cells that lacked a name get another turn.
+            if waiting in ([], cells):
+                break
             cells = waiting
-        self.check_all()
         self.finish()
 
     def lacks_a_name(self, cell: str) -> bool:
@@ -65,11 +71,6 @@ class Runner:
             error = jobs.OUT_OF_TIME if is_late else describe(errors[0])
             self.send(failed=cell, error=error)
         return bool(errors) and isinstance(errors[0], NameError)
-
-    def check_all(self) -> None:
-        for name, question in list(self.job.questions.items()):
-            if question.variable in self.shell.user_ns:
-                self.check(name, self.shell.user_ns[question.variable])
 
     def check(self, name: str, answer: object, /, **_: Any) -> pgkit.lab.Verdict:
         """Stands in for `pgkit.check`, and tries the answer on the unseen inputs."""
@@ -87,6 +88,12 @@ class Runner:
                 self.left = math.inf  # the judge's time is not the student's
                 if len(json.dumps(outcomes)) > jobs.MAX_EVENT_BYTES:
                     outcomes = [{"error": "a result that is too large"}] * len(outcomes)
+                self.complete.add(name)
+                if any(
+                    "unanswered" in o or "NameError" in o.get("error", "")
+                    for o in outcomes
+                ):
+                    self.complete.remove(name)
                 self.send(exercise=name, outcomes=outcomes)
                 reply = self.replies.read(1)
         if reply == jobs.SETTLED:
