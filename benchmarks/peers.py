@@ -18,8 +18,7 @@ def report(work, peer, theirs, ours, their_key="seconds"):
     row(work, peer, cell(theirs, their_key), cell(ours, "seconds"), f"{ratio:.1f}")
 
 
-def main():
-    heading("Work", "Peer", "The peer's result", "pgkit's", "Times as fast")
+def solving():
     for env, threshold in THRESHOLDS.items():
         theirs = [fresh("with_sb3.solve", env, threshold, seed) for seed in SEEDS]
         ours = [fresh("with_pgkit.solve", env, threshold, seed) for seed in SEEDS]
@@ -31,14 +30,20 @@ def main():
         ]
         report(f"{work}, both unconfirmed", peer, theirs, ours)
 
-    ours = [fresh("with_pgkit.many_seeds", seed) for seed in SEEDS]
+
+def many_seeds():
     trials = {n: fresh("with_jax.many_seeds", 0, n) for n in (1, 4, 32)}
     for name, key in [("cold", "seconds"), ("compiled", "compiled")]:
         best = min(trials, key=lambda n, key=key: trials[n][key])
-        theirs = [fresh("with_jax.many_seeds", seed, best) for seed in SEEDS]
+        theirs, ours = [], []
+        for seed in SEEDS:  # in turn, so that a machine's slow spell falls on both
+            theirs.append(fresh("with_jax.many_seeds", seed, best))
+            ours.append(fresh("with_pgkit.many_seeds", seed))
         peer = f"JAX, {name}, {best} at a time"
         report("32 seeds × 50 updates × 16 episodes", peer, theirs, ours, key)
 
+
+def wide_network():
     theirs = [fresh("with_plain_torch.wide_network", seed) for seed in SEEDS]
     ours = [fresh("with_pgkit.wide_network", list(SEEDS))]
     rates = [
@@ -47,6 +52,13 @@ def main():
     ]
     ratio = median(ours, "rate") / median(theirs, "rate")
     row("Wide network, 3 Ψ × 5 seeds", "Chapter 7's loop", *rates, f"{ratio:.1f}")
+
+
+def main():
+    heading("Work", "Peer", "The peer's result", "pgkit's", "Times as fast")
+    solving()
+    many_seeds()
+    wide_network()
     breakdown.main()
 
 

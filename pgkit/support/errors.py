@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 class TrainingError(RuntimeError):
     """Something went wrong while episodes were played or learned from.
@@ -42,7 +44,8 @@ def real_number(
 ) -> float:
     """Return ``value`` as a Python float, if it is a finite number in range."""
     is_real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_real and abs(value) <= sys.float_info.max and low <= value <= high):
+    number = value.item() if isinstance(value, np.generic) else value
+    if not (is_real and abs(number) <= sys.float_info.max and low <= number <= high):
         span = f" from {low:g} to {high:g}" if high < math.inf else f", {low:g} or more"
         span = span if low > -math.inf else ""
         raise ValueError(f"{what} must be a finite number{span}; got {value!r}.")
