@@ -51,10 +51,6 @@ WITHOUT = {
         "playing.lockstep._Actor._drop_ended": lambda *_: None,
         "playing.lockstep._larger_of_two": lambda logits: logits.argmax(axis=-1),
     },
-    "Moving each step as one item": {
-        "buffer.swap_first_axes": lambda array: array.swapaxes(0, 1).copy(),
-        "buffer.where_true": lambda array, mask: array[:, : mask.shape[1]][mask],
-    },
     "Entropy and KL by numpy, begun for all runs together": {
         "runs.diagnostics.View": through_torch,
         "runs.learner.Learner.prepare": lambda *_: None,

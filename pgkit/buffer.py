@@ -8,9 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Quicker forms of array.swapaxes(0, 1).copy() and array[mask].
-from pgkit.speed.padding import swap_first_axes, where_true
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -44,7 +41,7 @@ class Batch:
 
     def real_steps(self, padded: NDArray[Any]) -> NDArray[Any]:
         """Drop the padding: from [episodes, time, ...] to [steps, ...]."""
-        return where_true(padded, self.mask)
+        return np.asarray(padded[:, : self.mask.shape[1]][self.mask])
 
 
 class EpisodeBuffer:
@@ -101,7 +98,7 @@ def _cut_at_endings(*columns: NDArray[Any]) -> Batch:
 
 def _padded(column: NDArray[Any], lengths: NDArray[np.int64]) -> NDArray[Any]:
     """From [time, episodes] to [episodes, time], with zeros after each ending."""
-    episodes = swap_first_axes(column[: lengths.max()])
+    episodes = column[: lengths.max()].swapaxes(0, 1).copy()
     for episode, length in enumerate(lengths.tolist()):
         episodes[episode, length:] = 0
     return episodes

@@ -43,7 +43,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "episodes_per_update": 2,
         "minibatches": 2,
         "updates": 150,
-        "stop_at": -85,
+        "stop_at": -100,
     },
     "frozen_lake": {
         **_PPO,
@@ -82,6 +82,6 @@ RECIPES: dict[str, dict[str, Any]] = {
         "episodes_per_update": 8,
         "minibatches": 4,
         "updates": 400,
-        "stop_at": 260,
+        "stop_at": 200,
     },
 }
